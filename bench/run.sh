@@ -47,7 +47,7 @@ bursts() {
     "$tracy_prefix" "$programs/bench_tracy" "$1"
 }
 
-part_spans() { bursts mean scope op step token alloc packet; }
+part_spans() { bursts mean scope op step token c_token alloc packet; }
 
 part_tail() { bursts tail scope op; }
 

@@ -38,6 +38,11 @@ std::vector<Subject> Subjects(const Network& network) {
       Macro("step", network, 1,
             [](Run run, Op op) { RINGTRACE_STEP(run, op); }),
       Macro("token", network, 1, [](Run run, Op op) { End(Begin(run, op)); }),
+      Macro("c_token", network, 1,
+            [](Run run, Op op) {
+              ringtrace_end(ringtrace_begin_op(internal::Raw::Of(run),
+                                               internal::Raw::Of(op)));
+            }),
       Macro("alloc", network, 0,
             [](Run, Op) {
               const char block = 0;

@@ -21,19 +21,22 @@ void Raise(Usage& usage, const Usage& least) {
   if (usage.minflt < least.minflt) usage.minflt = least.minflt;
 }
 
-// Whether `begin` is an op or a step of `run` that the next record ends, at or
-// before tick `limit`.
-bool EndsAtOnce(const Record* begin, const Record* end, uint32_t run,
-                uint64_t limit) {
-  if (end - begin < 2 || begin->arg != run || begin[1].value > limit ||
-      begin[1].value < begin->value) {
-    return false;
-  }
-  const Record& next = begin[1];
-  return begin->kind() == Kind::kOp
-             ? next.kind() == Kind::kEnd && next.arg == begin->tag
-             : begin->kind() == Kind::kStep && next.kind() == Kind::kStep &&
-                   next.arg == run;
+// The record that ends `begin`, if that is an op or a step of `run` and ends
+// next, at or before tick `limit`. Else null.
+const Record* EndAtOnce(const Record* begin, const Record* end, uint32_t run,
+                        uint64_t limit) {
+  const Kind kind = begin->kind();
+  const ptrdiff_t size = kind == Kind::kOpenOp ? 2 : 1;
+  if (end - begin <= size || begin->arg != run) return nullptr;
+  const Record& next = begin[size];
+  const bool ends =
+      kind == Kind::kOp ? next.kind() == Kind::kEnd && next.arg == begin->tag
+      : kind == Kind::kStep
+          ? next.kind() == Kind::kStep && next.arg == run
+          : kind == Kind::kOpenOp && begin[1].kind() == Kind::kMore &&
+                next.kind() == Kind::kClose && next.arg == begin[1].arg;
+  return ends && next.value <= limit && next.value >= begin->value ? &next
+                                                                   : nullptr;
 }
 
 }  // namespace
@@ -203,6 +206,7 @@ bool Assembler::HandleOp(Stream& stream, Position& at, Merger::Turn turn) {
   } else if (at.More(kind == Kind::kOpenOp ? 1 : 2) == nullptr) {
     ++trace_.faults[Fault::kBadRecord];
   } else if (kind == Kind::kOpenOp) {
+    if (TakeSeries(stream, at, run)) return true;
     pairer_.BeginOp(stack, record.tag, at.record[1].arg, run,
                     FindOp(record.id(), run), BeginEdge(stream, record));
   } else if (const OpDef* op = FindOp(record.id(), run)) {
@@ -218,7 +222,7 @@ bool Assembler::TakeSeries(Stream& stream, Position& at, const RunState* run) {
   const uint32_t token = first->arg;
   const uint64_t limit =
       sweep_.stop_ticks != 0 ? std::min(at.limit, sweep_.stop_ticks) : at.limit;
-  if (!EndsAtOnce(first, at.end, token, limit) ||
+  if (EndAtOnce(first, at.end, token, limit) == nullptr ||
       !OpSeries::Fits(stream.stack, run) || jumped_ || stream.opens_sampled ||
       stream.has_thread_usage || first->value <= last_sweep_.sampled_ticks) {
     return false;
@@ -226,12 +230,13 @@ bool Assembler::TakeSeries(Stream& stream, Position& at, const RunState* run) {
   Raise(stream.before, last_sweep_.usage);
   OpSeries series(stream.stack, stream.before, UsageAfter(stream, at), sink_);
   const Record* next = first;
-  while (EndsAtOnce(next, at.end, token, limit) &&
-         next->kind() == first->kind()) {
+  while (next != at.end && next->kind() == first->kind()) {
+    const Record* const last = EndAtOnce(next, at.end, token, limit);
+    if (last == nullptr) break;
     const Directory::Entry* entry =
         directory_.Find(next->id(), Definition::Type::kOp);
     const int64_t begin_ns = timebase_.ToNs(next->value);
-    const int64_t end_ns = timebase_.ToNs(next[1].value);
+    const int64_t end_ns = timebase_.ToNs(last->value);
     if (entry == nullptr || entry->parent != run->subgraph_id ||
         entry->op == nullptr || begin_ns < stream.last_ns ||
         end_ns < begin_ns || end_ns > latest_ns_) {
@@ -243,7 +248,7 @@ bool Assembler::TakeSeries(Stream& stream, Position& at, const RunState* run) {
     stream.last_ns = end_ns;
     stream.clock_stuck = false;
     // The record that ends a step begins the next.
-    next += next->kind() == Kind::kOp ? 2 : 1;
+    next = next->kind() == Kind::kStep ? last : last + 1;
   }
   if (next == first) return false;
   at.record = next - 1;

@@ -181,7 +181,8 @@ void Pairer::End(ThreadStack& thread, uint32_t tag, const Edge& edge) {
   Pop(thread, size - 1, edge, Ending::kEnded);
 }
 
-void Pairer::Close(ThreadStack& thread, uint32_t token, const Edge& edge) {
+void Pairer::Close(ThreadStack& thread, uint32_t token, const Edge& edge,
+                   Ending ending) {
   const auto found = open_.find(token);
   if (found == open_.end()) {
     ++trace_.faults[Fault::kBadEnd];
@@ -190,14 +191,14 @@ void Pairer::Close(ThreadStack& thread, uint32_t token, const Edge& edge) {
   ThreadStack* const home = found->second.stack;
   if (home == &thread && thread.frames.back().token == token) {
     --thread.tokens;
-    Pop(thread, thread.frames.size() - 1, edge, Ending::kEnded);
+    Pop(thread, thread.frames.size() - 1, edge, ending);
   } else {
     if (home != nullptr) {
       size_t index = home->frames.size() - 1;
       while (home->frames[index].token != token) --index;
       Park(*home, index);
     }
-    Deliver(found->second.parked->frame, edge, Ending::kEnded);
+    Deliver(found->second.parked->frame, edge, ending);
   }
   open_.erase(found);
 }
@@ -221,9 +222,11 @@ Frame& Pairer::Push(ThreadStack& thread, size_t index, uint32_t tag,
 // Notes that the top frame has `token`, and keeps open tokens within bounds.
 void Pairer::Track(ThreadStack& thread, uint32_t token, const Edge& edge) {
   if (IsOpen(token)) {
-    // Only after 2^31 others, or in a damaged capture.
+    // The host has left tokens open in every block of ids, or a capture is
+    // damaged. The next end could be that of either span, so both are given up.
     thread.frames.back().token = 0;
-    return Pop(thread, thread.frames.size() - 1, edge, Ending::kUnfinished);
+    Pop(thread, thread.frames.size() - 1, edge, Ending::kUnfinished);
+    return Close(thread, token, edge, Ending::kUnfinished);
   }
   open_[token].stack = &thread;
   if (++thread.tokens > kMaxStackedTokens) {

@@ -82,7 +82,8 @@ class Pairer {
 
   // These count an end that has no begin.
   void End(ThreadStack& thread, uint32_t tag, const Edge& edge);
-  void Close(ThreadStack& thread, uint32_t token, const Edge& edge);
+  void Close(ThreadStack& thread, uint32_t token, const Edge& edge,
+             Ending ending = Ending::kEnded);
   bool IsOpen(uint32_t token) const { return open_.contains(token); }
 
   // Gives up the scoped spans of a thread that has ended.

@@ -50,6 +50,8 @@ extern "C" {
 // The model is repeated, as GCC takes it from the definition.
 __thread Cursor* ringtrace_cursor_v1
     __attribute__((tls_model("initial-exec"))) = &role_cursors[0];
+extern __thread Cursor* ringtrace_cursor_v2
+    __attribute__((tls_model("initial-exec"), alias("ringtrace_cursor_v1")));
 }
 
 Cursor* RoleCursor(Role role) { return &role_cursors[static_cast<int>(role)]; }

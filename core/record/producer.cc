@@ -5,6 +5,7 @@
 #include <atomic>
 #include <utility>
 
+#include "ringtrace/internal/tokens.h"
 #include "ringtrace/internal/write.h"
 
 namespace ringtrace::internal {
@@ -12,10 +13,6 @@ namespace {
 
 constexpr int32_t kSampleSlots = 2;
 constexpr int64_t kBlockedNapNs = 50000;
-
-// Tokens are handed to threads in blocks, so that they share no cache line.
-constexpr uint32_t kTokenBlock = 1024;
-std::atomic<uint32_t> next_token_block{0};
 
 Record UsageRecord(uint64_t ticks, uint32_t edges, const Usage& usage) {
   return {ticks, Tag(Kind::kUsage, edges),
@@ -30,7 +27,9 @@ Producer::Producer(std::shared_ptr<Recording> recording,
            memory),
       recording_(std::move(recording)),
       generation_(start_generation),
-      budget_(recording_->settings.usage) {}
+      budget_(recording_->settings.usage) {
+  next_token = kTokenSerials;  // The end of block 0, which has no tokens.
+}
 
 bool Producer::Adopt(uint32_t new_lease) {
   ForgetReservations();
@@ -82,7 +81,7 @@ void Producer::EnterRun(uint32_t subgraph, bool paused, RunFrame& frame) {
     frame.run = {0, fate == Fate::kDropped ? generation_ | kDroppedBit : 0};
     return;
   }
-  open_run_ = NextToken();
+  open_run_ = TakeToken();
   frame.run = {open_run_, generation_};
   frame.tag = Tag(Kind::kRun, subgraph);
   SetStepSampled(false);
@@ -97,6 +96,7 @@ void Producer::LeaveRun(const RunFrame& frame) {
   const bool due = step_sampled_ || now >= budget_.due_at();
   PutEnd(frame.lease | (due ? kSampledBit : 0),
          {now, Tag(Kind::kEnd), frame.tag});
+  ReleaseToken(frame.run.id);
   ++room;
   step_ended_ = false;
   open_run_ = frame.outer[0];
@@ -136,9 +136,10 @@ void Producer::Step(uint32_t tag, uint32_t run) {
 ringtrace_token Producer::Open(Kind kind, uint32_t id, uint32_t run) {
   const bool is_op = kind == Kind::kOpenOp;
   if (!TakeOrDrop(is_op ? 2 : 1)) return {0, generation_ | kDroppedBit};
+  uint32_t token = TakeToken();
   const uint64_t now = Now();
   const bool sampled = is_op && TakeSampleIfDue(now);
-  const uint32_t token = NextToken() | (sampled ? kSampledBit : 0);
+  if (sampled) token |= kSampledBit;
   if (is_op) {
     PutBegin(sampled, {now, Tag(kind, id), run}, More(0, 0, token));
   } else {
@@ -150,12 +151,13 @@ ringtrace_token Producer::Open(Kind kind, uint32_t id, uint32_t run) {
 ringtrace_token Producer::OpenRun(uint32_t subgraph, bool paused) {
   const Fate enclosing = picker_.Enclosing(subgraph);
   const Fate fate = AdmitRun(enclosing, subgraph, paused, 1);
-  ringtrace_token token = {NextToken(), generation_};
+  ringtrace_token token = {TakeToken() | kRunBit, generation_};
   if (fate == Fate::kRecorded) {
     token.id |= BeginRun(enclosing == Fate::kNone,
                          Tag(Kind::kOpenRun, subgraph), token.id, true);
   } else {
     token.generation |= fate == Fate::kDropped ? kDroppedBit : kSkippedBit;
+    ReleaseToken(token.id);  // It is in no record, and its end will be in none.
   }
   if (enclosing == Fate::kNone) picker_.OpenToken(token.id, subgraph, fate);
   return token;
@@ -164,9 +166,8 @@ ringtrace_token Producer::OpenRun(uint32_t subgraph, bool paused) {
 void Producer::Close(uint32_t token) {
   const uint64_t now = Now();
   if (!Take(1, -headroom())) return Count(Fault::kLostEnd);
-  const Record end = {now, Tag(Kind::kClose), token};
-  if ((token & kSampleBits) == 0) return Put(this, end);
-  PutEnd(token, end);
+  PutEnd(token, {now, Tag(Kind::kClose), token});
+  ReleaseToken(token);
 }
 
 bool Producer::Point(absl::Span<const Record> records) {
@@ -293,15 +294,23 @@ bool Producer::PutThreadUsage(uint64_t ticks) {
   return true;
 }
 
-// It leaves kSampleBits free, and is never 0.
-uint32_t Producer::NextToken() {
-  if (next_token_ % kTokenBlock == 0) {
-    // Relaxed: only distinct values matter.
-    next_token_ =
-        next_token_block.fetch_add(kTokenBlock, std::memory_order_relaxed) +
-        kSampleBits + 1;
+uint32_t Producer::TakeToken() {
+  if (!HasTokenLeft(this)) {
+    constexpr uint32_t kTokensInBlock = kTokenSerials / kTokenStride;
+    recording_->tokens.GiveBack(
+        next_token, static_cast<int32_t>(kTokensInBlock - ended_tokens));
+    next_token = recording_->tokens.Take();
+    ended_tokens = 0;
   }
-  return std::exchange(next_token_, next_token_ + kSampleBits + 1);
+  return std::exchange(next_token, next_token + kTokenStride);
+}
+
+void Producer::ReleaseToken(uint32_t token) {
+  if (TokenBlocks::BlockOf(token) == TokenBlocks::BlockOf(next_token)) {
+    ++ended_tokens;
+  } else {
+    recording_->tokens.Ended(token);
+  }
 }
 
 }  // namespace ringtrace::internal

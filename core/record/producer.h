@@ -22,6 +22,9 @@ namespace ringtrace::internal {
 inline constexpr uint32_t kSampledBit = 1;
 inline constexpr uint32_t kThreadSampledBit = 2;
 inline constexpr uint32_t kSampleBits = kSampledBit | kThreadSampledBit;
+// In a token id: it is a run's, whose end the RunPicker must hear of.
+inline constexpr uint32_t kRunBit = 4;
+static_assert((kSampleBits | kRunBit) < kTokenStride);
 // In the generation of a token: it was dropped or skipped, and so are its ops.
 // In that of the process, kSkippedBit means paused.
 inline constexpr uint32_t kDroppedBit = 1U << 30;
@@ -96,7 +99,9 @@ class Producer : public Ring {
                     bool bits_in_run);
   bool PutThreadUsage(uint64_t ticks);
 
-  uint32_t NextToken();
+  // Each id that is taken must be released, or its block is not used again.
+  uint32_t TakeToken();
+  void ReleaseToken(uint32_t token);
 
   const std::shared_ptr<Recording> recording_;
   const uint32_t generation_;
@@ -104,7 +109,6 @@ class Producer : public Ring {
   UsageBudget budget_;
   RunPicker picker_;
   Patience patience_{/*limit_ns=*/200'000'000};
-  uint32_t next_token_ = 0;
   uint32_t open_run_ = 0;      // The innermost scoped run.
   bool step_sampled_ = false;  // Its open step must end with a sample.
   bool step_ended_ = false;    // Its spare slot is used, and not yet replaced.

@@ -7,6 +7,7 @@
 #include "core/record/producer.h"
 #include "core/record/threads.h"
 #include "ringtrace/c.h"
+#include "ringtrace/internal/tokens.h"
 #include "ringtrace/internal/write.h"
 
 namespace ringtrace::internal {
@@ -42,13 +43,28 @@ ringtrace_token Unrecorded(uint32_t generation) {
   return {0, IsCurrentGeneration(generation) ? generation | kDroppedBit : 0};
 }
 
-ringtrace_token OpenSpan(uint32_t generation, Kind kind, uint32_t id,
-                         uint32_t run) {
-  if (generation == 0) return {};
+// OpenSpan and CloseSpan are not inlined, so that the common case before them
+// has no registers to save.
+[[gnu::noinline]] ringtrace_token OpenSpan(uint32_t generation, Kind kind,
+                                           uint32_t id, uint32_t run) {
   generation = Decided(generation);
   Producer* const producer = ProducerForEvent(generation);
   return producer != nullptr ? producer->Open(kind, id, run)
                              : Unrecorded(generation);
+}
+
+[[gnu::noinline]] void CloseSpan(ringtrace_token token) {
+  if (token.generation == kUnbound) {
+    if (Decided(Generation()) != 0) CountFault(Fault::kBadEnd);
+    return;
+  }
+  if (token.id == 0) return;
+  // Each recording has ids of its own.
+  if (IsCurrentGeneration(token.generation & ~(kDroppedBit | kSkippedBit))) {
+    RunPicker::CloseToken(token.id);
+  }
+  Producer* const producer = ProducerFor(token.generation, Fault::kLostEnd);
+  if (producer != nullptr) producer->Close(token.id);
 }
 
 // A run needs its producer even in a pause, which may end before the run does.
@@ -132,22 +148,21 @@ ringtrace_begin_run(ringtrace_subgraph subgraph) noexcept {
 
 RINGTRACE_API ringtrace_token ringtrace_begin_op(ringtrace_token run,
                                                  ringtrace_op op) noexcept {
+  ringtrace_token token = {};
+  if (run.generation == 0 || TryBeginOp(run, op, token)) return token;
   return OpenSpan(run.generation, Kind::kOpenOp, op.id, run.id);
 }
 
 RINGTRACE_API ringtrace_token
 ringtrace_begin_scope(ringtrace_name name) noexcept {
-  return OpenSpan(Generation(), Kind::kOpenScope, name.id, 0);
+  const uint32_t generation = Generation();
+  ringtrace_token token = {};
+  if (generation == 0 || TryBeginScope(generation, name, token)) return token;
+  return OpenSpan(generation, Kind::kOpenScope, name.id, 0);
 }
 
 RINGTRACE_API void ringtrace_end(ringtrace_token token) noexcept {
-  if (token.generation == kUnbound) {
-    if (Decided(Generation()) != 0) CountFault(Fault::kBadEnd);
-  } else if (token.id != 0) {
-    RunPicker::CloseToken(token.id);
-    Producer* const producer = ProducerFor(token.generation, Fault::kLostEnd);
-    if (producer != nullptr) producer->Close(token.id);
-  }
+  if (token.generation != 0 && !TryEnd(token)) CloseSpan(token);
 }
 
 RINGTRACE_API void ringtrace_device_op(ringtrace_token run, ringtrace_op op,

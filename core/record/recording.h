@@ -13,6 +13,7 @@
 #include "core/record/fault_counters.h"
 #include "core/record/mailbox.h"
 #include "core/record/ring_store.h"
+#include "core/record/token_blocks.h"
 #include "core/record/usage.h"
 
 namespace ringtrace::internal {
@@ -30,12 +31,15 @@ struct RecordingSettings {
   // Where a new ring's positions start. Just short of the wrap, so that every
   // recording crosses it and not only one that runs for days.
   uint32_t first_position = 0xffffff80;
+  uint32_t token_blocks = TokenBlocks::kMaxBlocks;
 };
 
 struct Recording {
-  explicit Recording(RecordingSettings chosen) : settings(std::move(chosen)) {}
+  explicit Recording(RecordingSettings chosen)
+      : settings(std::move(chosen)), tokens(settings.token_blocks) {}
 
   const RecordingSettings settings;
+  TokenBlocks tokens;
   Mailbox mailbox;
   FaultCounters faults;
   // Stored before threads are turned away, and read after the heads.

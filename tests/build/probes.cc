@@ -41,6 +41,14 @@ void ProbeInstant() {
   WORK();
 }
 
+void ProbeTokens(ringtrace::Run run, ringtrace::Op op, ringtrace::Name name) {
+  const ringtrace::Token scope = ringtrace::Begin(name);
+  const ringtrace::Token token = ringtrace::Begin(run, op);
+  WORK();
+  ringtrace::End(token);
+  ringtrace::End(scope);
+}
+
 #ifndef RINGTRACE_ENABLE
 void ProbeDescription() {
   const ringtrace::Session session("session");

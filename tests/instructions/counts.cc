@@ -57,7 +57,6 @@ struct Probe {
 
 void (*const kBareLoop)(int) = LOOP();
 
-// Begin and End are calls, not macros, and have no ceiling while not recording.
 const Probe kProbes[] = {
     {"run", LOOP(RINGTRACE_RUN(run, handles.subgraph)), 2, 2, false, 295, 4},
     {"op", LOOP(RINGTRACE_OP(handles.run, handles.op)), 2, 2, true, 54, 4},
@@ -77,8 +76,12 @@ const Probe kProbes[] = {
          Packet(PacketType::kPacketQueued, handles.name, handles.number)
              .Stream(handles.name, handles.number))),
      1, 1, true, 47, 4},
-    {"Begin + End", LOOP(End(Begin(handles.run, handles.op))), 2, 2, false, 225,
-     0},
+    {"Begin + End", LOOP(End(Begin(handles.run, handles.op))), 2, 2, true, 80,
+     4},
+    {"Begin + End from C",
+     LOOP(ringtrace_end(ringtrace_begin_op(internal::Raw::Of(handles.run),
+                                           internal::Raw::Of(handles.op)))),
+     2, 2, false, 100, 0},
 };
 
 struct Cost {

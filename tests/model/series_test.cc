@@ -73,15 +73,15 @@ class SeriesPlayer {
     if (Below(150) == 0) ticks = Below(2) == 0 ? now_ - 3000 : now_ + 9000;
     std::vector<Record>& ring = rings_[ring_];
     if (padded_ && !ring.empty() &&
-        (ring.back().kind() == Kind::kOp ||
+        (ring.back().kind() == Kind::kOp || KindOf(tag) == Kind::kClose ||
          (ring.back().kind() == Kind::kStep && KindOf(tag) == Kind::kStep))) {
       ring.push_back({0, Tag(Kind::kMore), 0});
     }
     ring.push_back({ticks, tag, arg});
   }
 
-  void PutMore(uint64_t value) {
-    rings_[ring_].push_back({value, Tag(Kind::kMore), 0});
+  void PutMore(uint64_t value, uint32_t arg = 0) {
+    rings_[ring_].push_back({value, Tag(Kind::kMore), arg});
   }
 
   void Act() {
@@ -90,7 +90,7 @@ class SeriesPlayer {
     if (what == 0) {
       if (run != 0 && Below(4) != 0)
         Put(Tag(Kind::kEnd), Tag(Kind::kRun, kSeriesGraph));
-      run = last_run_ += 4;
+      run = last_token_ += 4;
       Put(Tag(Below(5) == 0 ? Kind::kOpenRun : Kind::kRun, kSeriesGraph), run);
     } else if (what == 1) {
       ring_ = 1 - ring_;
@@ -107,16 +107,26 @@ class SeriesPlayer {
       const uint32_t scope = Tag(Kind::kScope, kSeriesName);
       Below(4) == 0 ? Put(scope, 0) : Put(Tag(Kind::kEnd), scope);
     } else {
-      for (uint32_t left = Below(5); left > 0; --left) PutOp(what < 11);
+      const Kind kind = what < 10   ? Kind::kStep
+                        : what < 13 ? Kind::kOp
+                                    : Kind::kOpenOp;
+      for (uint32_t left = Below(5); left > 0; --left) PutOp(kind);
     }
   }
 
-  void PutOp(bool step) {
+  void PutOp(Kind kind) {
     const uint32_t id = kSeriesOp + Below(Below(30) == 0 ? 5 : 3);
     const uint32_t run = runs_[Below(30) == 0 ? 1 - ring_ : ring_];
-    Put(Tag(step ? Kind::kStep : Kind::kOp, id), run);
-    if (!step && Below(100) != 0) Put(Tag(Kind::kEnd), Tag(Kind::kOp, id));
-    if (step && Below(4) == 0) Put(Tag(Kind::kStepEnd), run);
+    Put(Tag(kind, id), run);
+    if (kind == Kind::kStep) {
+      if (Below(4) == 0) Put(Tag(Kind::kStepEnd), run);
+    } else if (kind == Kind::kOp) {
+      if (Below(100) != 0) Put(Tag(Kind::kEnd), Tag(Kind::kOp, id));
+    } else {
+      PutMore(0, last_token_ += 4);
+      if (Below(100) != 0) Put(Tag(Kind::kClose), last_token_);
+      if (Below(30) == 0) Put(Tag(Kind::kClose), last_token_ - 4);
+    }
   }
 
   void EndSweep() {
@@ -140,7 +150,7 @@ class SeriesPlayer {
   std::vector<Record> rings_[2];
   uint32_t runs_[2] = {};
   uint32_t ring_ = 0;
-  uint32_t last_run_ = 0;
+  uint32_t last_token_ = 0;
   uint64_t now_ = 100000;
   uint64_t faults_ = 0;
 };

@@ -15,6 +15,7 @@
 #include "ringtrace/c.h"
 #include "ringtrace/handles.h"
 #include "ringtrace/internal/mode.h"
+#include "ringtrace/internal/tokens.h"
 
 namespace ringtrace {
 
@@ -38,19 +39,19 @@ RINGTRACE_INTERNAL_MODAL Token Begin(Subgraph subgraph) noexcept {
 // Begins an op.
 RINGTRACE_INTERNAL_MODAL Token Begin(Run run, Op op) noexcept {
   return internal::Raw::To<Token>(RINGTRACE_INTERNAL_CALL(
-      ringtrace_begin_op(internal::Raw::Of(run), internal::Raw::Of(op)),
+      internal::BeginOp(internal::Raw::Of(run), internal::Raw::Of(op)),
       ringtrace_token{}));
 }
 
 // Begins a scope.
 RINGTRACE_INTERNAL_MODAL Token Begin(Name name) noexcept {
   return internal::Raw::To<Token>(RINGTRACE_INTERNAL_CALL(
-      ringtrace_begin_scope(internal::Raw::Of(name)), ringtrace_token{}));
+      internal::BeginScope(internal::Raw::Of(name)), ringtrace_token{}));
 }
 
 // Ends a span, on any thread.
 RINGTRACE_INTERNAL_MODAL void End(Token token) noexcept {
-  RINGTRACE_INTERNAL_CALL(ringtrace_end(internal::Raw::Of(token)), void());
+  RINGTRACE_INTERNAL_CALL(internal::EndToken(internal::Raw::Of(token)), void());
 }
 
 // Records an op on the track of `device`. Times are nanoseconds of

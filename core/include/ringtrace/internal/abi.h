@@ -1,5 +1,5 @@
 // What inlined recording code shares with the library. A change to any of it
-// needs new symbol names beside the _v1 ones.
+// needs new symbol names beside the old ones.
 //
 // Programs also have these compiled in, and pass them to functions without a
 // version, so the library must keep them for good: ids of 27 bits, those of
@@ -77,6 +77,12 @@ struct Record {
   uint32_t arg;
 };
 
+// A token's id has, from the top: the number of a block of ids that one ring
+// holds, its serial number in that block, and bits that are the library's own.
+inline constexpr uint32_t kTokenStride = 8;
+inline constexpr uint32_t kTokenBlockSpan = 1U << 18;
+inline constexpr uint32_t kTokenSerials = kTokenBlockSpan - kTokenStride;
+
 // The writing side of a ring. Only `head` is read by another thread.
 struct Cursor {
   Record* slots;
@@ -90,6 +96,10 @@ struct Cursor {
   // it. Both are 0 if inlined code must not write.
   uint32_t generation;
   uint32_t lease;
+  // These need ringtrace_cursor_v2. The id of the next token, or the last id of
+  // a block if that is used up; and how many of the block's have ended here.
+  uint32_t next_token;
+  uint32_t ended_tokens;
 };
 
 // What the library needs to end a scoped run.
@@ -102,12 +112,18 @@ struct RunFrame {
 
 static_assert(sizeof(Record) == 16 && offsetof(Record, arg) == 12);
 static_assert(offsetof(Cursor, lease) == offsetof(Cursor, sample_at) + 24);
+static_assert(offsetof(Cursor, ended_tokens) == offsetof(Cursor, lease) + 8);
 static_assert(sizeof(RunFrame) == 32 && offsetof(RunFrame, lease) == 12);
 
 extern "C" {
 
 // Never null: a thread without a ring points to a cursor of zeros.
 RINGTRACE_API extern __thread Cursor* ringtrace_cursor_v1
+    __attribute__((tls_model("initial-exec")));
+
+// The same variable. A program that uses it will not load with a library whose
+// cursors are too short for it.
+RINGTRACE_API extern __thread Cursor* ringtrace_cursor_v2
     __attribute__((tls_model("initial-exec")));
 
 // The current Start, or 0 while nothing is recorded.
