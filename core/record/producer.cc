@@ -157,7 +157,6 @@ ringtrace_token Producer::OpenRun(uint32_t subgraph, bool paused) {
                          Tag(Kind::kOpenRun, subgraph), token.id, true);
   } else {
     token.generation |= fate == Fate::kDropped ? kDroppedBit : kSkippedBit;
-    ReleaseToken(token.id);  // It is in no record, and its end will be in none.
   }
   if (enclosing == Fate::kNone) picker_.OpenToken(token.id, subgraph, fate);
   return token;

@@ -56,6 +56,8 @@ class Producer : public Ring {
   ringtrace_token Open(Kind kind, uint32_t id, uint32_t run);
   ringtrace_token OpenRun(uint32_t subgraph, bool paused);
   void Close(uint32_t token);
+  // Frees the id of a span that has ended, as Close does.
+  void ReleaseToken(uint32_t token);
 
   // Returns false if it was dropped.
   bool Point(absl::Span<const Record> records);
@@ -99,9 +101,7 @@ class Producer : public Ring {
                     bool bits_in_run);
   bool PutThreadUsage(uint64_t ticks);
 
-  // Each id that is taken must be released, or its block is not used again.
   uint32_t TakeToken();
-  void ReleaseToken(uint32_t token);
 
   const std::shared_ptr<Recording> recording_;
   const uint32_t generation_;

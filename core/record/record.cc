@@ -59,12 +59,14 @@ ringtrace_token Unrecorded(uint32_t generation) {
     return;
   }
   if (token.id == 0) return;
+  const uint32_t generation = token.generation & ~(kDroppedBit | kSkippedBit);
   // Each recording has ids of its own.
-  if (IsCurrentGeneration(token.generation & ~(kDroppedBit | kSkippedBit))) {
-    RunPicker::CloseToken(token.id);
-  }
-  Producer* const producer = ProducerFor(token.generation, Fault::kLostEnd);
-  if (producer != nullptr) producer->Close(token.id);
+  if (IsCurrentGeneration(generation)) RunPicker::CloseToken(token.id);
+  Producer* const producer = ProducerFor(generation, Fault::kLostEnd);
+  if (producer == nullptr) return;
+  if (generation == token.generation) return producer->Close(token.id);
+  // A run that is in no record has an id all the same, for the RunPicker.
+  producer->ReleaseToken(token.id);
 }
 
 // A run needs its producer even in a pause, which may end before the run does.

@@ -76,12 +76,12 @@ const Probe kProbes[] = {
          Packet(PacketType::kPacketQueued, handles.name, handles.number)
              .Stream(handles.name, handles.number))),
      1, 1, true, 47, 4},
-    {"Begin + End", LOOP(End(Begin(handles.run, handles.op))), 2, 2, true, 80,
+    {"Begin + End", LOOP(End(Begin(handles.run, handles.op))), 2, 2, true, 84,
      4},
     {"Begin + End from C",
      LOOP(ringtrace_end(ringtrace_begin_op(internal::Raw::Of(handles.run),
                                            internal::Raw::Of(handles.op)))),
-     2, 2, false, 100, 0},
+     2, 2, false, 96, 0},
 };
 
 struct Cost {

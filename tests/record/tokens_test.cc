@@ -81,15 +81,17 @@ TEST(Tokens, AScopedRunHoldsItsIdToo) {
   EXPECT_EQ(rig.Faults(), "");
 }
 
-TEST(Tokens, ARunThatIsPassedOverHoldsNoId) {
+TEST(Tokens, ARunThatIsPassedOverHoldsItsIdUntilItEnds) {
   Rig rig(FewTokens());
   const Net net;
   Pause();
-  End(Begin(net.main));
+  const Token skipped = Begin(net.main);
   Resume();
   const Name brief("brief");
   const auto scope = [&] { return Begin(brief); };
   UseUp(rig, 1, scope);
+  EXPECT_EQ(UseUp(rig, kFewBlocks, scope).count(1), 0U);
+  End(skipped);
   EXPECT_EQ(UseUp(rig, kFewBlocks, scope).count(1), 1U);
 }
 
