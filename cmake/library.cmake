@@ -58,8 +58,9 @@ endif()
 add_library(ringtrace $<TARGET_OBJECTS:ringtrace_objects>)
 add_library(ringtrace::ringtrace ALIAS ringtrace)
 target_compile_definitions(ringtrace INTERFACE RINGTRACE_ENABLE)
+# The ggml adapter calls dlsym.
 target_link_libraries(ringtrace
-  PUBLIC ringtrace_off PRIVATE ${ringtrace_dependencies})
+  PUBLIC ringtrace_off INTERFACE ${CMAKE_DL_LIBS} PRIVATE ${ringtrace_dependencies})
 
 if(BUILD_SHARED_LIBS)
   set(exports "${CMAKE_CURRENT_LIST_DIR}/exports.map")

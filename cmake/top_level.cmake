@@ -4,6 +4,8 @@ option(RINGTRACE_WERROR "Treat compiler warnings as errors" OFF)
 option(RINGTRACE_REQUIRE_ALL "Fail where a part would be left out" OFF)
 set(RINGTRACE_SANITIZE "" CACHE STRING
   "Sanitizers to build with: thread, or address,undefined")
+set(RINGTRACE_RUNTIMES "" CACHE PATH
+  "What tools/get_runtimes.sh prints; without it, all that needs one is left out")
 
 get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
 if(NOT multi_config AND NOT CMAKE_BUILD_TYPE)

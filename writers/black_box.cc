@@ -21,6 +21,7 @@
 #include "core/record/mailbox.h"
 #include "core/record/registry.h"
 #include "writers/escape.h"
+#include "writers/op_text.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -36,16 +37,14 @@ std::string QuotedBytes(absl::string_view text) {
 
 std::string DefinitionLine(const Definition& definition) {
   const OpDetails& op = definition.op;
-  const auto shape_text = [](std::string* out, const auto& shape) {
-    absl::StrAppend(out, "[", absl::StrJoin(shape, ","), "]");
-  };
-  return absl::StrCat("[", static_cast<int>(definition.type), ",",
-                      definition.id, ",", definition.parent, ",",
-                      definition.index, ",", definition.ticks, ",",
-                      QuotedBytes(definition.name), ",", QuotedBytes(op.type),
-                      ",", QuotedBytes(op.backend), ",", op.fused, ",",
-                      op.io_bytes, ",", op.quantized ? 1 : 0, ",[",
-                      absl::StrJoin(op.input_shapes, ",", shape_text), "]]\n");
+  return absl::StrCat(
+      "[", static_cast<int>(definition.type), ",", definition.id, ",",
+      definition.parent, ",", definition.index, ",", definition.ticks, ",",
+      QuotedBytes(definition.name), ",", QuotedBytes(op.type), ",",
+      QuotedBytes(op.backend), ",", op.fused, ",", op.io_bytes, ",",
+      op.quantized ? 1 : 0, ",", ShapesJson(op.input_shapes), ",",
+      QuotedBytes(op.layer), ",", ShapesJson(op.output_shapes), ",",
+      QuotedBytes(op.data_type), ",", op.flops, "]\n");
 }
 
 void AddOpenSpan(const OpenSpans::Begin& begin, std::string& out) {

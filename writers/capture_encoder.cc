@@ -129,6 +129,17 @@ class SparseMessage : public protozero::pbf_builder<Field> {
   void Add(Field field, const std::string& text) {
     if (!text.empty()) this->add_string(field, text);
   }
+  void Add(Field field, const Shapes& shapes) {
+    for (const std::vector<int64_t>& shape : shapes) {
+      // Not add_packed, which would leave out the shape of a scalar.
+      std::string sizes;
+      for (const int64_t size : shape) {
+        protozero::add_varint_to_buffer(&sizes,
+                                        protozero::encode_zigzag64(size));
+      }
+      this->add_bytes(field, sizes);
+    }
+  }
 };
 
 void AddSweep(std::string& chunk, Entry entry, const Sweep& sweep,
@@ -211,17 +222,14 @@ void CaptureEncoder::OnDefinition(const Definition& definition) {
   message.Add(Field::kOpType, op.type);
   message.Add(Field::kBackend, op.backend);
   if (op.fused != 1) message.add_uint32(Field::kFused, op.fused);
-  for (const std::vector<int64_t>& shape : op.input_shapes) {
-    // Not add_packed, which would leave out the shape of a scalar.
-    std::string sizes;
-    for (const int64_t size : shape) {
-      protozero::add_varint_to_buffer(&sizes, protozero::encode_zigzag64(size));
-    }
-    message.add_bytes(Field::kInputShape, sizes);
-  }
+  message.Add(Field::kInputShape, op.input_shapes);
   message.Add(Field::kIoBytes, op.io_bytes);
   message.Add(Field::kQuantized, op.quantized);
   message.Add(Field::kTicks, definition.ticks);
+  message.Add(Field::kLayer, op.layer);
+  message.Add(Field::kOutputShape, op.output_shapes);
+  message.Add(Field::kDataType, op.data_type);
+  message.Add(Field::kFlops, op.flops);
 }
 
 void CaptureEncoder::OnRecords(uint32_t ring,

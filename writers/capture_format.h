@@ -73,6 +73,10 @@ enum class DefinitionField : uint32_t {
   kIoBytes,
   kQuantized,
   kTicks,
+  kLayer,
+  kOutputShape,
+  kDataType,
+  kFlops,
 };
 enum class SweepField : uint32_t {
   kTicks = 1,

@@ -15,6 +15,7 @@
 #include "writers/faults.h"
 #include "writers/lanes.h"
 #include "writers/numbers.h"
+#include "writers/op_text.h"
 #include "writers/parted_file.h"
 #include "writers/tie_order.h"
 #include "writers/timeline.h"
@@ -53,10 +54,10 @@ std::string ChromeOpArgs(const OpDef& op) {
   if (op.type != op.name) {
     absl::StrAppend(&args, ",\"type\":", JsonString(op.type));
   }
-  for (size_t i = 0; i < op.input_shapes.size(); ++i) {
-    absl::StrAppend(&args, ",\"input_shape_", i, "\":\"shape(",
-                    absl::StrJoin(op.input_shapes[i], " "), ")\"");
+  for (const auto& [key, text] : TimelineArgs(op)) {
+    absl::StrAppend(&args, ",\"", key, "\":", JsonString(text));
   }
+  if (op.flops > 0) absl::StrAppend(&args, ",\"flops\":", op.flops);
   return args;
 }
 
@@ -268,6 +269,9 @@ void ChromeWriter::OnSpan(const SpanEvent& span) {
   const auto next_arg = [&end] {
     return end[-1] == '{' ? end : PutLiteral(end, ",");
   };
+  if (span.kind == SpanKind::kRun && span.run->items > 0) {
+    end = PutInteger(PutLiteral(next_arg(), "\"items\":"), span.run->items);
+  }
   if (span.placement == Placement::kDetached) {
     end = PutInteger(PutLiteral(next_arg(), "\"thread\":"), span.thread->tid);
   }

@@ -11,6 +11,7 @@
 #include "writers/faults.h"
 #include "writers/lanes.h"
 #include "writers/numbers.h"
+#include "writers/op_text.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -45,8 +46,8 @@ std::string PageTuple(const First& first, const Rest&... rest) {
 }
 
 std::string PageBool(bool value) { return value ? "true" : "false"; }
-std::string PageShare(Share share) {
-  return share ? NumberText(*share) : "null";
+std::string PageNumber(std::optional<double> number) {
+  return number ? NumberText(*number) : "null";
 }
 
 std::string PageTimes(const Histogram& times) {
@@ -77,7 +78,7 @@ std::string PageTrack(const KeptSpan& span) {
 }
 
 std::string PageSpanName(const KeptSpan& span) {
-  const std::string name = span.kind == SpanKind::kOp ? span.op->label
+  const std::string name = span.kind == SpanKind::kOp ? LabelWithLayer(*span.op)
                            : span.kind == SpanKind::kRun
                                ? SubgraphTitle(*span.subgraph)
                                : span.name->text;
@@ -121,27 +122,36 @@ std::string PageHistory(const RunHistory& runs) {
 }
 
 std::string PageOp(const Cost& cost) {
-  return PageObject({{"name", JsonString(cost.op->label)},
-                     {"type", JsonString(cost.op->type)},
-                     {"backend", JsonString(cost.op->backend)},
-                     {"times", PageTimes(cost.stats->durations)},
-                     {"self", absl::StrCat(cost.stats->self_ns)},
-                     {"share", PageShare(cost.share)}});
+  return PageObject(
+      {{"name", JsonString(cost.op->label)},
+       {"type", JsonString(cost.op->type)},
+       {"backend", JsonString(cost.op->backend)},
+       {"layer", JsonString(cost.op->layer)},
+       {"inputs", JsonString(ShapesText(cost.op->input_shapes))},
+       {"outputs", JsonString(ShapesText(cost.op->output_shapes))},
+       {"dataType", JsonString(cost.op->data_type)},
+       {"flops", cost.op->flops > 0 ? absl::StrCat(cost.op->flops) : "null"},
+       {"gflops", PageNumber(cost.work.PerSecond())},
+       {"times", PageTimes(cost.stats->durations)},
+       {"self", absl::StrCat(cost.stats->self_ns)},
+       {"share", PageNumber(cost.share)}});
 }
 
 std::string PageSession(const SessionSummary& session, const History& history) {
   const auto subgraph = [&](const SubgraphSummary& summary) {
     const SubgraphDef& def = *summary.runs.subgraph;
     const RunHistory* runs = history.Of(def);
-    return PageObject({{"id", absl::StrCat(def.slot)},
-                       {"name", JsonString(SubgraphTitle(def))},
-                       {"ops", PageList(summary.ops, PageOp)},
-                       {"history", runs ? PageHistory(*runs) : "null"}});
+    return PageObject(
+        {{"id", absl::StrCat(def.slot)},
+         {"name", JsonString(SubgraphTitle(def))},
+         {"itemsPerSecond", PageNumber(summary.runs.work.PerSecond())},
+         {"ops", PageList(summary.ops, PageOp)},
+         {"history", runs ? PageHistory(*runs) : "null"}});
   };
   return PageObject({{"name", JsonString(SessionTitle(*session.session))},
                      {"pid", absl::StrCat(session.session->process->pid)},
                      {"times", PageTimes(session.stats->runs)},
-                     {"share", PageShare(session.share)},
+                     {"share", PageNumber(session.share)},
                      {"subgraphs", PageList(session.subgraphs, subgraph)}});
 }
 
@@ -153,7 +163,8 @@ std::string PageScope(const ScopeSummary& scope) {
 
 std::string PageSlowRun(const SlowRun& run) {
   const auto excess = [](const SlowRun::Excess& op) {
-    return PageTuple(JsonString(op.op ? op.op->label : "between ops"), op.ns);
+    return PageTuple(JsonString(op.op ? LabelWithLayer(*op.op) : "between ops"),
+                     op.ns);
   };
   return PageObject({{"subgraph", absl::StrCat(run.info.subgraph->slot)},
                      {"number", absl::StrCat(run.info.number)},

@@ -6,6 +6,7 @@
 #include "writers/markdown.h"
 #include "writers/markdown_table.h"
 #include "writers/numbers.h"
+#include "writers/op_text.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -29,10 +30,11 @@ void AddExplainedRuns(const std::vector<SlowRun>& runs, std::string& out) {
                     RoundedMicros(run.median_ns), ").\n  - Excess:");
     const char* separator = " ";
     for (const SlowRun::Excess& excess : run.ops) {
-      absl::StrAppend(
-          &out, std::exchange(separator, ", "),
-          excess.op != nullptr ? MarkdownText(excess.op->label) : "between ops",
-          " +", RoundedMicros(excess.ns));
+      absl::StrAppend(&out, std::exchange(separator, ", "),
+                      excess.op != nullptr
+                          ? MarkdownText(LabelWithLayer(*excess.op))
+                          : "between ops",
+                      " +", RoundedMicros(excess.ns));
     }
     absl::StrAppend(&out, run.ops.empty() ? " spread over all ops" : "",
                     "\n  - Evidence: ", EvidenceLine(run), "\n");

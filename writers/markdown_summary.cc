@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "writers/escape.h"
@@ -12,6 +13,7 @@
 #include "writers/markdown.h"
 #include "writers/markdown_table.h"
 #include "writers/numbers.h"
+#include "writers/op_text.h"
 #include "writers/timeline.h"
 
 namespace ringtrace::internal {
@@ -23,6 +25,7 @@ using Cells = std::vector<std::string>;
 constexpr size_t kOverviewRows = 11;
 constexpr size_t kOverviewSessions = 5;
 constexpr size_t kOverviewOpWidth = 26;
+constexpr size_t kOverviewOpWidthWithLayer = 18;
 constexpr size_t kOverviewPlaceWidth = 28;
 
 Cells operator+(Cells left, const Cells& right) {
@@ -66,6 +69,22 @@ Cells CostCells(const Cost& cost) {
          Cells{RoundedMicros(stats.self_ns), PercentText(cost.share),
                stats.sampled > 0 ? absl::StrCat(stats.faults) : "-",
                absl::StrCat(stats.sampled, "/", stats.durations.count())};
+}
+
+// For columns that only some tables have.
+Cells OnlyIf(bool wanted, const Cells& cells) {
+  return wanted ? cells : Cells();
+}
+
+std::string TextOrDash(const std::string& text) {
+  return text.empty() ? "-" : MarkdownText(text);
+}
+
+// Whether it has any of the details that get columns of their own.
+bool IsDescribed(const Cost& cost) {
+  const OpDef& op = *cost.op;
+  return !op.layer.empty() || !op.output_shapes.empty() ||
+         !op.data_type.empty() || op.flops > 0;
 }
 
 std::string FirstOf(size_t shown, size_t all) {
@@ -115,19 +134,30 @@ std::string SessionTable(const MarkdownInput& input, size_t rows,
 void AddTopOps(const MarkdownInput& input, size_t room, std::string& out) {
   const std::vector<Cost>& ops = input.summary.ops;
   if (ops.empty()) return;
+  // Layers take the place of the count and the self time.
+  const bool layers = absl::c_any_of(
+      ops, [](const Cost& cost) { return !ShortLayer(*cost.op).empty(); });
   MarkdownTable table(
-      2, {"op", "session / subgraph", "count", "mean", "self", "share"});
+      layers ? 3 : 2,
+      layers ? Cells{"op", "layer", "session / subgraph", "mean", "share"}
+             : Cells{"op", "session / subgraph", "count", "mean", "self",
+                     "share"});
   for (size_t i = 0; i < std::min(room, ops.size()); ++i) {
     const Cost& cost = ops[i];
     const std::string place =
         absl::StrCat(NumberedSession(*cost.subgraph->session), " / ",
                      SubgraphTitle(*cost.subgraph));
-    table.AddRow({MarkdownText(Shorten(cost.op->label, kOverviewOpWidth)),
-                  MarkdownText(Shorten(place, kOverviewPlaceWidth)) +
-                      ProcessSuffix(input, *cost.subgraph->session->process),
-                  absl::StrCat(cost.stats->durations.count()),
-                  RoundedMicros(cost.stats->durations.Mean()),
-                  RoundedMicros(cost.stats->self_ns), PercentText(cost.share)});
+    table.AddRow(
+        Cells{MarkdownText(
+            Shorten(cost.op->label,
+                    layers ? kOverviewOpWidthWithLayer : kOverviewOpWidth))} +
+        OnlyIf(layers, {TextOrDash(ShortLayer(*cost.op, kOverviewOpWidth))}) +
+        Cells{MarkdownText(Shorten(place, kOverviewPlaceWidth)) +
+              ProcessSuffix(input, *cost.subgraph->session->process)} +
+        OnlyIf(!layers, {absl::StrCat(cost.stats->durations.count())}) +
+        Cells{RoundedMicros(cost.stats->durations.Mean())} +
+        OnlyIf(!layers, {RoundedMicros(cost.stats->self_ns)}) +
+        Cells{PercentText(cost.share)});
   }
   absl::StrAppend(&out, "## Top ops\n\n", table.Text());
 }
@@ -141,6 +171,31 @@ std::string ScopeTable(const Summary& summary, size_t rows, size_t name_width) {
                  TimeCells(scope.stats->durations) +
                  Cells{RoundedMicros(scope.stats->self_ns)});
   }
+  return table.Text();
+}
+
+std::string OpTable(const SubgraphSummary& subgraph) {
+  const bool described = absl::c_any_of(subgraph.ops, IsDescribed);
+  const Cells details =
+      OnlyIf(described, {"layer", "inputs", "outputs", "data type"});
+  const Cells work = OnlyIf(described, {"FLOPs", "GFLOP/s"});
+  MarkdownTable table(2 + details.size(), Cells{"op", "backend"} + details +
+                                              CostHeadings("count") + work);
+  for (const Cost& cost : subgraph.ops) {
+    const OpDef& op = *cost.op;
+    table.AddRow(Cells{MarkdownText(op.label), MarkdownText(op.backend)} +
+                 OnlyIf(described, {TextOrDash(op.layer),
+                                    TextOrDash(ShapesText(op.input_shapes)),
+                                    TextOrDash(ShapesText(op.output_shapes)),
+                                    TextOrDash(op.data_type)}) +
+                 CostCells(cost) +
+                 OnlyIf(described, {op.flops > 0 ? absl::StrCat(op.flops) : "-",
+                                    RateText(cost.work.PerSecond())}));
+  }
+  table.AddRow(Cells{"(between ops)"} + Cells(8 + details.size(), "") +
+               Cells{RoundedMicros(subgraph.runs.stats->self_ns),
+                     PercentText(subgraph.runs.share)} +
+               Cells(2 + work.size(), ""));
   return table.Text();
 }
 
@@ -159,26 +214,24 @@ void AddSession(const MarkdownInput& input, const SessionSummary& session,
     return MarkdownText(absl::StrCat(
         subgraph.index, subgraph.name.empty() ? "" : " ", subgraph.name));
   };
-  MarkdownTable subgraphs(1, Cells{"subgraph"} + CostHeadings("runs"));
+  const bool items =
+      absl::c_any_of(session.subgraphs, [](const SubgraphSummary& subgraph) {
+        return subgraph.runs.work.amount > 0;
+      });
+  MarkdownTable subgraphs(
+      1, Cells{"subgraph"} + CostHeadings("runs") + OnlyIf(items, {"items/s"}));
   for (const SubgraphSummary& subgraph : session.subgraphs) {
     subgraphs.AddRow(Cells{numbered(*subgraph.runs.subgraph)} +
-                     CostCells(subgraph.runs));
+                     CostCells(subgraph.runs) +
+                     OnlyIf(items, {RateText(subgraph.runs.work.PerSecond())}));
   }
   out += subgraphs.Text();
 
   for (const SubgraphSummary& subgraph : session.subgraphs) {
     if (subgraph.ops.empty()) continue;
-    MarkdownTable ops(2, Cells{"op", "backend"} + CostHeadings("count"));
-    for (const Cost& cost : subgraph.ops) {
-      ops.AddRow(
-          Cells{MarkdownText(cost.op->label), MarkdownText(cost.op->backend)} +
-          CostCells(cost));
-    }
-    ops.AddRow(Cells{"(between ops)"} + Cells(8, "") +
-               Cells{RoundedMicros(subgraph.runs.stats->self_ns),
-                     PercentText(subgraph.runs.share), "", ""});
     absl::StrAppend(&out, "### Ops of subgraph ",
-                    numbered(*subgraph.runs.subgraph), "\n\n", ops.Text());
+                    numbered(*subgraph.runs.subgraph), "\n\n",
+                    OpTable(subgraph));
   }
 }
 

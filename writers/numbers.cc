@@ -52,6 +52,12 @@ std::string PercentText(std::optional<double> percent) {
   return percent ? absl::StrFormat("%.1f%%", *percent) : "-";
 }
 
+std::string RateText(std::optional<double> rate) {
+  if (!rate) return "-";
+  return *rate < 99.95 ? absl::StrFormat("%#.3g", *rate)
+                       : absl::StrFormat("%.0f", *rate);
+}
+
 std::string NumberText(std::variant<int64_t, double> value) {
   if (const auto* integer = std::get_if<int64_t>(&value)) {
     return absl::StrCat(*integer);

@@ -78,6 +78,9 @@ inline std::string RoundedMicros(int64_t ns) {
 // "12.5%", or "-" if there is none.
 std::string PercentText(std::optional<double> percent);
 
+// A rate to three digits or more, for people: 0.125, 12.5, 1250. "-" for none.
+std::string RateText(std::optional<double> rate);
+
 // Reads back as the same value. It is a JSON number unless it is "NaN",
 // "Infinity" or "-Infinity".
 std::string NumberText(std::variant<int64_t, double> value);

@@ -13,6 +13,7 @@
 #include "writers/faults.h"
 #include "writers/lanes.h"
 #include "writers/numbers.h"
+#include "writers/op_text.h"
 #include "writers/perfetto_fields.h"
 #include "writers/perfetto_order.h"
 #include "writers/timeline.h"
@@ -146,7 +147,7 @@ class Writer final : public TimelineWriter {
   int64_t last_ns_ = 0;
   std::string begin_;
   std::string end_;
-  BySlot<std::vector<std::pair<std::string, std::string>>> shapes_;
+  BySlot<std::vector<std::pair<std::string, std::string>>> op_args_;
 
   // What the current part has been told.
   absl::flat_hash_set<uint64_t> names_;
@@ -260,13 +261,10 @@ uint64_t Writer::NameId(const SpanEvent& span) {
 void Writer::AnnotateOp(Message<Event>& event, const OpDef& op) {
   Annotate(event, Arg::kBackend, op.backend);
   if (op.type != op.name) Annotate(event, Arg::kType, op.type);
-  auto& shapes = shapes_[op.slot];
-  for (size_t i = shapes.size(); i < op.input_shapes.size(); ++i) {
-    shapes.emplace_back(
-        absl::StrCat("input_shape_", i),
-        absl::StrCat("shape(", absl::StrJoin(op.input_shapes[i], " "), ")"));
-  }
-  for (const auto& [name, shape] : shapes) Annotate(event, name, shape);
+  auto& args = op_args_[op.slot];
+  if (args.empty()) args = TimelineArgs(op);
+  for (const auto& [name, text] : args) Annotate(event, name, text);
+  if (op.flops > 0) Annotate(event, "flops", op.flops);
 }
 
 void Writer::OnSpan(const SpanEvent& span) {
@@ -281,6 +279,9 @@ void Writer::OnSpan(const SpanEvent& span) {
            [&](Message<Event>& event) {
              Label(event, category, name, span.run);
              if (span.kind == SpanKind::kOp) AnnotateOp(event, *span.op);
+             if (span.kind == SpanKind::kRun && span.run->items > 0) {
+               Annotate(event, "items", span.run->items);
+             }
              if (span.placement == Placement::kDetached) {
                Annotate(event, "thread", span.thread->tid);
              }

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "writers/faults.h"
 #include "writers/lanes.h"
@@ -15,7 +17,7 @@
 namespace ringtrace::internal {
 namespace {
 
-// With 43 series for a subgraph and 3 for an op, under 6,000 in all.
+// With 44 series for a subgraph and 4 for an op, under 7,000 in all.
 constexpr size_t kMaxPromSubgraphs = 64;
 constexpr size_t kMaxPromOps = 1000;
 // The buckets run from 2^16 ns, or 66 us, to 1.5 * 2^35 ns, or 52 s.
@@ -48,16 +50,27 @@ std::string PromLabels(const SubgraphDef& subgraph) {
 }
 
 std::string PromLabels(const OpDef& op) {
-  return absl::StrCat(PromLabels(*op.subgraph), ",", PromLabel("op", op.label),
-                      ",", PromLabel("type", op.type), ",",
-                      PromLabel("backend", op.backend));
+  return absl::StrCat(
+      PromLabels(*op.subgraph), ",", PromLabel("op", op.label), ",",
+      PromLabel("type", op.type), ",", PromLabel("backend", op.backend),
+      op.layer.empty() ? "" : "," + PromLabel("layer", op.layer));
 }
 
 // The subgraphs or ops that have the same labels.
 struct PromGroup {
   std::string labels;
   std::vector<const SpanStats*> members;
+  double work = 0;  // The items of subgraphs, or the FLOPs of ops.
 };
+
+double WorkOf(const SubgraphDef& subgraph, const Statistics& statistics) {
+  return statistics.Items(subgraph).amount;
+}
+
+double WorkOf(const OpDef& op, const Statistics& statistics) {
+  return static_cast<double>(op.flops) *
+         static_cast<double>(statistics.Of(op)->durations.count());
+}
 
 // The first `limit` to be defined, so that no series ever vanishes or falls.
 template <typename Def>
@@ -75,6 +88,7 @@ std::vector<PromGroup> PromGroups(const std::deque<Def>& defs, size_t limit,
     if (stats == nullptr) continue;
     if (const auto place = places.find(labels); place != places.end()) {
       groups[place->second].members.push_back(stats);
+      groups[place->second].work += WorkOf(def, statistics);
     } else {
       ++omitted;
     }
@@ -129,6 +143,17 @@ void AddPromHistogram(const PromGroup& group, PromText& text) {
   text.Add(group.labels, runs.count(), "_count");
 }
 
+// No series where the work is not known.
+void AddPromWork(const std::vector<PromGroup>& groups, absl::string_view name,
+                 absl::string_view help, PromText& text) {
+  bool begun = false;
+  for (const PromGroup& group : groups) {
+    if (group.work == 0) continue;
+    if (!std::exchange(begun, true)) text.Begin(name, "counter", help);
+    text.Add(group.labels, absl::StrFormat("%.0f", group.work));
+  }
+}
+
 void AddPromOps(const std::vector<PromGroup>& ops, PromText& text) {
   const auto add = [&](auto figure, auto format) {
     for (const PromGroup& group : ops) {
@@ -147,6 +172,8 @@ void AddPromOps(const std::vector<PromGroup>& ops, PromText& text) {
   text.Begin("op_self_seconds_total", "counter",
              "The time in an op, outside the ops and runs in it.");
   add([](const SpanStats& op) { return op.self_ns; }, PromSeconds);
+  AddPromWork(ops, "op_flops_total",
+              "The floating-point operations of an op's calls.", text);
 }
 
 std::string RenderPrometheus(const WriterContext& context, bool final) {
@@ -158,11 +185,12 @@ std::string RenderPrometheus(const WriterContext& context, bool final) {
   uint64_t omitted_subgraphs = 0;
   text.Begin("run_duration_seconds", "histogram",
              "The latency of a subgraph's runs, without warm-ups.");
-  for (const PromGroup& group :
-       PromGroups(catalog.subgraphs(), kMaxPromSubgraphs, context.statistics,
-                  omitted_subgraphs)) {
-    AddPromHistogram(group, text);
-  }
+  const std::vector<PromGroup> subgraphs =
+      PromGroups(catalog.subgraphs(), kMaxPromSubgraphs, context.statistics,
+                 omitted_subgraphs);
+  for (const PromGroup& group : subgraphs) AddPromHistogram(group, text);
+  AddPromWork(subgraphs, "run_items_total",
+              "The items, such as tokens, of a subgraph's runs.", text);
   uint64_t omitted_ops = 0;
   AddPromOps(
       PromGroups(catalog.ops(), kMaxPromOps, context.statistics, omitted_ops),

@@ -40,13 +40,20 @@ std::vector<SpanStatistics> SnapshotRows(const Catalog& catalog,
       const Cost& runs = subgraph.runs;
       rows.push_back(SnapshotRow(RowKind::kRun, runs.subgraph->name,
                                  *runs.stats, runs.subgraph));
+      rows.back().items = runs.work.Whole();
     }
   }
   for (const Cost& cost : summary.ops) {
     rows.push_back(
         SnapshotRow(RowKind::kOp, cost.op->label, *cost.stats, cost.subgraph));
-    rows.back().type = cost.op->type;
-    rows.back().backend = cost.op->backend;
+    SpanStatistics& row = rows.back();
+    row.type = cost.op->type;
+    row.backend = cost.op->backend;
+    row.layer = cost.op->layer;
+    row.data_type = cost.op->data_type;
+    row.input_shapes = cost.op->input_shapes;
+    row.output_shapes = cost.op->output_shapes;
+    row.flops = cost.op->flops;
   }
   for (const ScopeSummary& scope : summary.scopes) {
     rows.push_back(
@@ -55,22 +62,35 @@ std::vector<SpanStatistics> SnapshotRows(const Catalog& catalog,
   return rows;
 }
 
-ringtrace_span_statistics RawStatistics(const SpanStatistics& row) {
-  return {sizeof(ringtrace_span_statistics),
-          static_cast<uint32_t>(row.kind),
-          RawText(row.session),
-          RawText(row.subgraph),
-          RawText(row.name),
-          RawText(row.type),
-          RawText(row.backend),
-          row.count,
-          row.total_us,
-          row.self_us,
-          row.mean_us,
-          row.p50_us,
-          row.p90_us,
-          row.p99_us,
-          row.max_us};
+void VisitRow(const SpanStatistics& row,
+              void (*visit)(void*, const ringtrace_span_statistics*),
+              void* user) {
+  const RawShapes inputs(row.input_shapes);
+  const RawShapes outputs(row.output_shapes);
+  const ringtrace_span_statistics raw = {sizeof(ringtrace_span_statistics),
+                                         static_cast<uint32_t>(row.kind),
+                                         RawText(row.session),
+                                         RawText(row.subgraph),
+                                         RawText(row.name),
+                                         RawText(row.type),
+                                         RawText(row.backend),
+                                         row.count,
+                                         row.total_us,
+                                         row.self_us,
+                                         row.mean_us,
+                                         row.p50_us,
+                                         row.p90_us,
+                                         row.p99_us,
+                                         row.max_us,
+                                         RawText(row.layer),
+                                         RawText(row.data_type),
+                                         inputs.data(),
+                                         inputs.size(),
+                                         outputs.data(),
+                                         outputs.size(),
+                                         row.flops,
+                                         row.items};
+  visit(user, &raw);
 }
 
 }  // namespace ringtrace::internal

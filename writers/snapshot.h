@@ -14,8 +14,10 @@ namespace ringtrace::internal {
 std::vector<SpanStatistics> SnapshotRows(const Catalog& catalog,
                                          const Statistics& statistics);
 
-// It points into `row`.
-ringtrace_span_statistics RawStatistics(const SpanStatistics& row);
+// Hands `row` to a visitor of the C API.
+void VisitRow(const SpanStatistics& row,
+              void (*visit)(void*, const ringtrace_span_statistics*),
+              void* user);
 
 }  // namespace ringtrace::internal
 

@@ -208,10 +208,7 @@ RINGTRACE_API int ringtrace_snapshot(
     });
   });
   if (taken == nullptr || !taken->whole || visit == nullptr) return ok;
-  for (const SpanStatistics& row : taken->rows) {
-    const ringtrace_span_statistics raw = RawStatistics(row);
-    visit(user, &raw);
-  }
+  for (const SpanStatistics& row : taken->rows) VisitRow(row, visit, user);
   return ok;
 }
 

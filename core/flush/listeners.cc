@@ -152,6 +152,7 @@ class ListenerSink final : public Sink {
             ? EventAt(at, Event::kOp, span.op->name)
             : EventAt(at, Event::kScope, span.name->text);
     event.duration_ns = span.duration_ns();
+    if (span.kind == SpanKind::kRun) event.items = span.run->items;
     Send(event);
   }
 
@@ -198,12 +199,15 @@ class ListenerSink final : public Sink {
     event.kind = kind;
     event.tid = at.thread != nullptr ? at.thread->tid : 0;
     event.name = RawText(name);
-    event.session = event.op = {"", 0};
+    event.session = event.op = event.layer = {"", 0};
     if (at.run != nullptr && at.run->subgraph != nullptr) {
       event.session = RawText(at.run->subgraph->session->name);
       event.warmup = at.run->warmup ? 1 : 0;
     }
-    if (at.op != nullptr) event.op = RawText(at.op->name);
+    if (at.op != nullptr) {
+      event.op = RawText(at.op->name);
+      event.layer = RawText(at.op->layer);
+    }
     event.time_ns = at.ns;
     return event;
   }

@@ -152,6 +152,8 @@ bool Assembler::Handle(Stream& stream, Position& at, Merger::Turn turn) {
     case Kind::kStep:
     case Kind::kStepEnd:
     case Kind::kDeviceOp:
+    case Kind::kRunFact:
+    case Kind::kTimedScope:
       return HandleOp(stream, at, turn);
     case Kind::kEnd:
       // Ops of a run may be on other threads in the same tick.
@@ -203,12 +205,17 @@ bool Assembler::HandleOp(Stream& stream, Position& at, Merger::Turn turn) {
     if (TakeSeries(stream, at, run)) return true;
     pairer_.BeginOp(stack, record.tag, 0, run, FindOp(record.id(), run),
                     BeginEdge(stream, record));
-  } else if (at.More(kind == Kind::kOpenOp ? 1 : 2) == nullptr) {
+  } else if (at.More(kind == Kind::kOpenOp || kind == Kind::kRunFact ? 1 : 2) ==
+             nullptr) {
     ++trace_.faults[Fault::kBadRecord];
   } else if (kind == Kind::kOpenOp) {
     if (TakeSeries(stream, at, run)) return true;
     pairer_.BeginOp(stack, record.tag, at.record[1].arg, run,
                     FindOp(record.id(), run), BeginEdge(stream, record));
+  } else if (kind == Kind::kRunFact) {
+    TakeRunFact(at, run);
+  } else if (kind == Kind::kTimedScope) {
+    TimedScope(stream, at, run);
   } else if (const OpDef* op = FindOp(record.id(), run)) {
     DeviceOp(stream, at, run, op);
   }

@@ -64,6 +64,9 @@ class Assembler final : public RecordSink {
   void HandlePoint(Stream& stream, Position at);
   void Memory(Stream& stream, Position at);
   void DeviceOp(Stream& stream, Position at, RunState* run, const OpDef* op);
+  void TimedScope(Stream& stream, Position at, const RunState* run);
+  bool TakeGivenTimes(Stream& stream, Position at, SpanEvent& span);
+  void TakeRunFact(Position at, RunState* run);
   void Thread(Stream& stream, Position at);
 
   int64_t Time(Stream& stream, uint64_t ticks) {

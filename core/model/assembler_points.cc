@@ -72,22 +72,49 @@ void Assembler::Memory(Stream& stream, Position at) {
   sink_.OnMemory(memory);
 }
 
-void Assembler::DeviceOp(Stream& stream, Position at, RunState* run,
-                         const OpDef* op) {
-  SpanEvent span;
-  span.kind = SpanKind::kOp;
-  span.placement = Placement::kDevice;
+// False, and counted, if the times that follow the record make no span.
+bool Assembler::TakeGivenTimes(Stream& stream, Position at, SpanEvent& span) {
   span.begin_ns = static_cast<int64_t>(at.record[1].value);
   span.end_ns = static_cast<int64_t>(at.record[2].value);
   if (span.begin_ns < 0 || span.end_ns < span.begin_ns ||
       span.end_ns > kLastNs) {
     ++trace_.faults[Fault::kBadTimes];
-    return;
+    return false;
   }
-  span.name = directory_.FindName(at.record[1].id());
-  if (span.name == nullptr) return;
   span.self_ns = span.duration_ns();
   span.thread = &stream.stack.info;
+  return true;
+}
+
+// Its run only says whose it is, and may be forgotten by now.
+void Assembler::TimedScope(Stream& stream, Position at, const RunState* run) {
+  SpanEvent span;
+  span.placement = Placement::kDetached;
+  if (!TakeGivenTimes(stream, at, span)) return;
+  if (run != nullptr && run->info.subgraph != nullptr) span.run = &run->info;
+  span.name = directory_.FindName(at.record->id());
+  if (span.name != nullptr) sink_.OnSpan(span);
+}
+
+void Assembler::TakeRunFact(Position at, RunState* run) {
+  const auto fact = static_cast<RunFact>(at.record->id());
+  if (run == nullptr || run->info.delivered) {
+    ++trace_.faults[Fault::kBadHandle];
+  } else if (fact == RunFact::kItems) {
+    run->info.items = at.record[1].value;
+  } else if (fact == RunFact::kLateProfiler) {
+    ++trace_.faults[Fault::kLateProfiler];
+  }
+}
+
+void Assembler::DeviceOp(Stream& stream, Position at, RunState* run,
+                         const OpDef* op) {
+  SpanEvent span;
+  span.kind = SpanKind::kOp;
+  span.placement = Placement::kDevice;
+  if (!TakeGivenTimes(stream, at, span)) return;
+  span.name = directory_.FindName(at.record[1].id());
+  if (span.name == nullptr) return;
   span.run = &run->info;
   span.op = op;
   span.before = span.begin_ns >= run->begin_ns ? run->before : Usage();

@@ -1,5 +1,7 @@
 #include "core/model/catalog.h"
 
+#include <initializer_list>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
@@ -31,19 +33,24 @@ Def& Append(std::deque<Def>& entries) {
   return def;
 }
 
-std::string Describe(uint32_t index, absl::string_view name,
-                     const OpDetails& op) {
-  std::string text =
-      absl::StrCat(index, " ", op.fused, " ", op.io_bytes, " ", op.quantized);
-  for (const auto& shape : op.input_shapes) {
-    absl::StrAppend(&text, "[", absl::StrJoin(shape, " "), "]");
-  }
-  absl::StrAppend(&text, " ", name.size(), " ", op.type.size(), " ", name,
-                  op.type, op.backend);
-  return text;
+}  // namespace
+
+std::string ShapesText(const Shapes& shapes) {
+  return absl::StrJoin(shapes, " ", [](std::string* out, const auto& shape) {
+    absl::StrAppend(out, "[", absl::StrJoin(shape, ","), "]");
+  });
 }
 
-}  // namespace
+std::string OpKey(uint32_t index, absl::string_view name, const OpDetails& op) {
+  std::string key = absl::StrCat(
+      index, " ", op.fused, " ", op.io_bytes, " ", op.quantized, " ", op.flops,
+      ShapesText(op.input_shapes), ">", ShapesText(op.output_shapes));
+  for (const absl::string_view text : std::initializer_list<absl::string_view>{
+           name, op.type, op.backend, op.layer, op.data_type}) {
+    absl::StrAppend(&key, " ", text.size(), " ", text);
+  }
+  return key;
+}
 
 std::string ValidUtf8(absl::string_view text) {
   std::string valid;
@@ -112,7 +119,7 @@ const SubgraphDef* Catalog::AddSubgraph(const SessionDef* session,
 
 const OpDef* Catalog::AddOp(const SubgraphDef* subgraph, uint32_t index,
                             absl::string_view name, const OpDetails& details) {
-  const std::pair key(subgraph->slot, Describe(index, name, details));
+  const std::pair key(subgraph->slot, OpKey(index, name, details));
   const auto known = pooled_ops_.find(key);
   if (known != pooled_ops_.end()) return known->second;
   if (ops_.size() >= kMaxEntries) return nullptr;
@@ -123,6 +130,8 @@ const OpDef* Catalog::AddOp(const SubgraphDef* subgraph, uint32_t index,
   def.name = ValidUtf8(name);
   def.type = details.type.empty() ? def.name : ValidUtf8(details.type);
   def.backend = details.backend.empty() ? "cpu" : ValidUtf8(details.backend);
+  def.layer = ValidUtf8(details.layer);
+  def.data_type = ValidUtf8(details.data_type);
   def.label = absl::StrCat("$", index, " ", def.name);
   if (def.fused > 1) absl::StrAppend(&def.label, " (+", def.fused - 1, ")");
   if (subgraph->session->pooled) pooled_ops_[key] = &def;

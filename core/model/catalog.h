@@ -52,6 +52,12 @@ struct OpDef : OpDetails {
   std::string label;  // "$6 Conv2D", or "$6 Conv2D (+2)" for three fused.
 };
 
+// "[1,8,8,3] [3]".
+std::string ShapesText(const Shapes& shapes);
+
+// Equal only for ops that are described alike in every way.
+std::string OpKey(uint32_t index, absl::string_view name, const OpDetails& op);
+
 // Returns `text` with U+FFFD for each byte that is not part of valid UTF-8.
 std::string ValidUtf8(absl::string_view text);
 

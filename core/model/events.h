@@ -28,6 +28,7 @@ struct RunInfo {
   uint64_t serial = 0;   // Unique in the trace, and never 0.
   // The serial of the outermost run of its session around it, or its own.
   uint64_t root = 0;
+  uint64_t items = 0;  // 0 if not known. It is final in the run's own span.
   bool warmup = false;
   // Its span has been delivered: an op that comes now was reported late.
   bool delivered = false;

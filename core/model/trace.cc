@@ -61,6 +61,10 @@ FaultText Describe(Fault fault) {
        "nested on another thread for an outermost one)"},
       {"damaged_input",
        "places where an input file was cut or damaged, and events are missing"},
+      {"late_profiler",
+       "runs that lack their delegate's ops because the profiler was set after "
+       "TensorFlow Lite had applied the delegate (call SetProfiler before "
+       "AllocateTensors and ModifyGraphWithDelegate)"},
   };
   static_assert(std::size(kTexts) == FaultCounts::kSize);
   return kTexts[static_cast<size_t>(fault)];

@@ -58,21 +58,31 @@ Definition Named(Definition::Type type, uint32_t parent,
   return definition;
 }
 
+Shapes ShapesOf(const ringtrace_shape* given, size_t count) {
+  Shapes shapes(given != nullptr ? AtMost(count, kMaxShapes) : 0);
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    const int64_t* const dims = given[i].dims;
+    if (dims == nullptr) continue;
+    shapes[i].assign(dims, dims + AtMost(given[i].rank, kMaxRank));
+  }
+  return shapes;
+}
+
 OpDetails DetailsOf(const ringtrace_op_info& info) {
+  const auto text = [](ringtrace_text given) {
+    return std::string(Clip(given.data, given.length));
+  };
   OpDetails op;
-  op.type = std::string(Clip(info.type.data, info.type.length));
-  op.backend = std::string(Clip(info.backend.data, info.backend.length));
+  op.type = text(info.type);
+  op.backend = text(info.backend);
   op.fused = std::max(info.fused, 1U);
+  op.input_shapes = ShapesOf(info.input_shapes, info.input_shape_count);
   op.io_bytes = info.io_bytes;
   op.quantized = info.quantized != 0;
-  if (info.input_shapes == nullptr) return op;
-  op.input_shapes.resize(AtMost(info.input_shape_count, kMaxInputShapes));
-  for (size_t i = 0; i < op.input_shapes.size(); ++i) {
-    const ringtrace_shape& shape = info.input_shapes[i];
-    if (shape.dims == nullptr) continue;
-    op.input_shapes[i].assign(shape.dims,
-                              shape.dims + AtMost(shape.rank, kMaxRank));
-  }
+  op.layer = text(info.layer);
+  op.output_shapes = ShapesOf(info.output_shapes, info.output_shape_count);
+  op.data_type = text(info.data_type);
+  op.flops = info.flops;
   return op;
 }
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "ringtrace/internal/abi.h"
+#include "ringtrace/internal/op_kinds.h"
 
 namespace ringtrace::internal {
 
@@ -25,13 +26,18 @@ inline constexpr uint32_t kLastId = (1U << (32 - kKindBits)) - 1;
 inline constexpr uint32_t kClosesPrevious = 1;
 inline constexpr uint32_t kOpensNext = 2;
 
+// See ringtrace::OpInfo.
 struct OpDetails {
   std::string type;
   std::string backend;
   uint32_t fused = 1;
-  std::vector<std::vector<int64_t>> input_shapes;
+  Shapes input_shapes;
   uint64_t io_bytes = 0;
   bool quantized = false;
+  std::string layer = {};
+  Shapes output_shapes = {};
+  std::string data_type = {};
+  uint64_t flops = 0;
 };
 
 // Gives an id its meaning, or takes those of a session away.
@@ -103,6 +109,7 @@ enum class Fault : uint8_t {
   kPaused,
   kSkippedRun,
   kDamagedInput,
+  kLateProfiler,
   kCount,
 };
 

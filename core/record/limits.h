@@ -9,7 +9,7 @@ namespace ringtrace::internal {
 
 inline constexpr size_t kMaxNameBytes = 1024;
 inline constexpr size_t kMaxNames = 65536;
-inline constexpr size_t kMaxInputShapes = 64;
+inline constexpr size_t kMaxShapes = 64;  // Of inputs, and of outputs.
 inline constexpr size_t kMaxRank = 16;
 // Sessions, subgraphs and ops alive at once.
 inline constexpr size_t kMaxDefinitions = 262144;

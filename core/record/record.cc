@@ -167,6 +167,11 @@ RINGTRACE_API void ringtrace_end(ringtrace_token token) noexcept {
   if (token.generation != 0 && !TryEnd(token)) CloseSpan(token);
 }
 
+RINGTRACE_API void ringtrace_set_items(ringtrace_token run,
+                                       uint64_t items) noexcept {
+  PutRunFact(run, RunFact::kItems, items);
+}
+
 RINGTRACE_API void ringtrace_device_op(ringtrace_token run, ringtrace_op op,
                                        ringtrace_name device, int64_t begin_ns,
                                        int64_t end_ns) noexcept {

@@ -10,18 +10,9 @@
 
 #include "absl/strings/string_view.h"
 #include "ringtrace/c.h"
+#include "ringtrace/handles.h"
 
 namespace ringtrace::internal {
-
-// What `given` lacks is zero. It may be null.
-template <typename Sized>
-Sized ReadSized(const Sized* given) {
-  Sized whole = {};
-  if (given != nullptr) {
-    std::memcpy(&whole, given, std::min(given->size, sizeof(whole)));
-  }
-  return whole;
-}
 
 // Fills in `result`, unless it is null, and returns its `ok`: 1 if there is no
 // message.

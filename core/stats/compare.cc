@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -81,13 +82,8 @@ const void* DefOf(const Sampled& item) {
 
 // Ops of one name are told apart by their inputs, which an insertion leaves.
 std::string OpIdentity(const OpDef& op, bool with_shapes) {
-  std::string identity = op.name;
-  if (!with_shapes) return identity;
-  for (const auto& shape : op.input_shapes) {
-    identity += '\0';
-    for (const int64_t extent : shape) absl::StrAppend(&identity, extent, " ");
-  }
-  return identity;
+  if (!with_shapes) return op.name;
+  return op.name + '\0' + ShapesText(op.input_shapes);
 }
 
 Matcher MatchAll(const BothSides& sides) {
@@ -112,15 +108,22 @@ Matcher MatchAll(const BothSides& sides) {
   });
   // How many more of each name the new trace has.
   std::map<Matcher::Key, int> surplus;
+  // Names with an op that ran at several shapes, which share its index.
+  std::set<Matcher::Key> reshaped;
+  std::set<std::tuple<const void*, uint32_t, std::string>> places;
   level([&](size_t side, const Sampled& item) {
-    if (item.op)
-      surplus[{matcher[item.subgraph], item.op->name}] += side ? 1 : -1;
+    if (item.op == nullptr) return;
+    const Matcher::Key key = {matcher[item.subgraph], item.op->name};
+    surplus[key] += side ? 1 : -1;
+    if (!places.emplace(item.subgraph, item.op->index, key.second).second) {
+      reshaped.insert(key);
+    }
   });
   level([&](size_t side, const Sampled& item) {
     if (item.op == nullptr) return;
-    const size_t parent = matcher[item.subgraph];
-    const bool uneven = surplus[{parent, item.op->name}] != 0;
-    matcher.Add(side, item.op, {parent, OpIdentity(*item.op, uneven)},
+    const Matcher::Key key = {matcher[item.subgraph], item.op->name};
+    const bool by_shape = surplus[key] != 0 || reshaped.count(key) > 0;
+    matcher.Add(side, item.op, {key.first, OpIdentity(*item.op, by_shape)},
                 item.op->index);
   });
   return matcher;

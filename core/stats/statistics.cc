@@ -62,6 +62,10 @@ void Statistics::OnSpan(const SpanEvent& span) {
   }
   const RunInfo& run = *span.run;
   if (span.counts()) subgraphs_[run.subgraph->slot].Add(span);
+  if (span.counts() && run.items > 0) {
+    items_[run.subgraph->slot].Add(static_cast<double>(run.items),
+                                   span.duration_ns());
+  }
   if (!run.outermost()) return;
   const uint32_t session = run.subgraph->session->slot;
   if (span.counts()) sessions_[session].runs.Add(span.duration_ns());

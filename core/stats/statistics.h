@@ -3,7 +3,9 @@
 #ifndef RINGTRACE_CORE_STATS_STATISTICS_H_
 #define RINGTRACE_CORE_STATS_STATISTICS_H_
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -29,6 +31,25 @@ struct SpanStats {
   uint64_t sampled = 0;
   uint64_t faults = 0;
   Histogram durations;
+};
+
+// An amount of work, and the time of those spans whose amount is known.
+struct Rate {
+  void Add(double more, int64_t more_ns) {
+    amount += more;
+    ns = SaturatingAdd(ns, more_ns);
+  }
+  uint64_t Whole() const {
+    return static_cast<uint64_t>(std::min(amount, 0x1p63));
+  }
+  // None if no time is known.
+  std::optional<double> PerSecond() const {
+    if (ns <= 0) return std::nullopt;
+    return amount * 1e9 / static_cast<double>(ns);
+  }
+
+  double amount = 0;
+  int64_t ns = 0;
 };
 
 struct SessionStats {
@@ -76,6 +97,12 @@ class Statistics final : public Sink {
     return scopes_.Find(scope.slot);
   }
 
+  // Of the runs that were given a number of items.
+  Rate Items(const SubgraphDef& subgraph) const {
+    const Rate* items = items_.Find(subgraph.slot);
+    return items != nullptr ? *items : Rate();
+  }
+
   // One for each process and name, in the order of their first values. A user's
   // counter is apart from a built-in one of the same name.
   const std::vector<CounterStats>& counters() const { return counters_; }
@@ -83,6 +110,7 @@ class Statistics final : public Sink {
  private:
   BySlot<SessionStats> sessions_;
   BySlot<SpanStats> subgraphs_;
+  BySlot<Rate> items_;
   BySlot<SpanStats> ops_;
   BySlot<SpanStats> scopes_;
   std::vector<CounterStats> counters_;

@@ -12,6 +12,13 @@ void SortFalling(std::vector<T>& items, Key key) {
                    [key](const T& a, const T& b) { return key(a) > key(b); });
 }
 
+Rate GigaflopsOf(const OpDef& op, const Histogram& calls) {
+  if (op.flops == 0) return {};
+  return {
+      static_cast<double>(op.flops) * static_cast<double>(calls.count()) / 1e9,
+      calls.sum()};
+}
+
 }  // namespace
 
 Share ShareOf(int64_t part, int64_t whole) {
@@ -29,12 +36,13 @@ Summary::Summary(const Catalog& catalog, const Statistics& statistics) {
     all_ns = SaturatingAdd(all_ns, session.stats->runs.sum());
     warmups += session.stats->warmups;
   }
-  const auto charge = [this](const SubgraphDef* subgraph, const OpDef* op,
-                             const SpanStats* stats) {
+  const auto charge = [&](const SubgraphDef* subgraph, const OpDef* op,
+                          const SpanStats* stats) {
     SessionSummary& session = sessions[subgraph->session->slot];
     session.self_ns = SaturatingAdd(session.self_ns, stats->self_ns);
-    return Cost{subgraph, op, stats,
-                ShareOf(stats->self_ns, session.stats->runs.sum())};
+    return Cost{
+        subgraph, op, stats, ShareOf(stats->self_ns, session.stats->runs.sum()),
+        op ? GigaflopsOf(*op, stats->durations) : statistics.Items(*subgraph)};
   };
 
   for (const OpDef& op : catalog.ops()) {

@@ -22,6 +22,8 @@ struct Cost {
   const OpDef* op = nullptr;
   const SpanStats* stats = nullptr;
   Share share;  // Its self time over its session's time.
+  // An op's billions of floating-point operations, or the runs' items.
+  Rate work;
 };
 
 struct SubgraphSummary {

@@ -44,6 +44,10 @@ TEST(CApi, StructsKeepTheirLayoutAndEndWithoutPadding) {
   EXPECT_END(ringtrace_span_statistics, max_us, 160, 112);
   EXPECT_END(ringtrace_event, live_bytes, 120, 88);
   EXPECT_END(ringtrace_listener_info, name_count, 56, 28);
+  // And today.
+  EXPECT_END(ringtrace_op_info, flops, 136, 88);
+  EXPECT_END(ringtrace_span_statistics, items, 240, 160);
+  EXPECT_END(ringtrace_event, items, 144, 104);
 }
 
 TEST(CApi, ReadsAStructOfAnOlderOrANewerRelease) {

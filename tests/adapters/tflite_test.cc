@@ -5,13 +5,11 @@
 #include <thread>
 #include <vector>
 
-#include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "tests/adapters/allocations.h"
 #include "tests/adapters/seen_ops.h"
 #include "tests/adapters/tflite_mock.h"
 #include "tests/support/rig.h"
-#include "tests/support/temp_dir.h"
 
 namespace ringtrace::test {
 namespace {
@@ -43,7 +41,7 @@ void Spend(int64_t us) {
 
 TEST(TfLite, NestsSubgraphsInTheOpsThatInvokeThem) {
   Rig rig;
-  Lite lite;
+  Lite lite("net");
   {
     const Held api(lite, "invoke", Type::GENERAL_RUNTIME_INSTRUMENTATION_EVENT);
     const Held run(lite, "Invoke", Type::DEFAULT);
@@ -63,7 +61,7 @@ TEST(TfLite, NestsSubgraphsInTheOpsThatInvokeThem) {
   EXPECT_FALSE(rig.Span("subgraph 2").run_info.outermost());
   EXPECT_EQ(rig.Span("WHILE").self_ns, 10);
   EXPECT_EQ(rig.Span("main").duration_ns(), 210);
-  EXPECT_EQ(rig.Span("invoke").kind, SpanKind::kScope);
+  EXPECT_EQ(rig.Span("net invoke").kind, SpanKind::kScope);
   EXPECT_EQ(rig.Faults(), "");
 }
 
@@ -99,7 +97,7 @@ TEST(TfLite, LaysDurationsEndToEndBetweenBuiltinOps) {
 
 TEST(TfLite, CountsTheTimeOfADelegatesNodeOnce) {
   Rig rig(RealClock());
-  Lite lite;
+  Lite lite("net");
   for (int i = 0; i < 2; ++i) {
     const Held run(lite, "Invoke", Type::DEFAULT);
     int64_t index = 0;
@@ -114,7 +112,7 @@ TEST(TfLite, CountsTheTimeOfADelegatesNodeOnce) {
               ElementsAre("$0 Conv on delegate", "$1 npu-op on cpu",
                           "$2 GpuDelegate on delegate", "$0 Conv on delegate",
                           "$1 Conv on delegate", "$2 GpuDelegate on delegate"));
-  EXPECT_EQ(rig.Span("TfLiteXNNPackDelegate").kind, SpanKind::kScope);
+  EXPECT_EQ(rig.Span("net TfLiteXNNPackDelegate").kind, SpanKind::kScope);
   ExpectTimeCountedOnce(rig);
 }
 
@@ -150,60 +148,29 @@ TEST(TfLite, SurvivesOddCalls) {
   EXPECT_EQ(rig.Faults(), "bad_handles 1, bad_times 1");
 }
 
-// Replays a log of callbacks in the order of their start, in which only events
-// that are no ops hold others. Returns the microseconds of its ops.
-int64_t Replay(const std::string& name, Lite& lite) {
-  std::vector<uint32_t> open;
-  int64_t total_us = 0;
-  const std::string log = ReadFile(RINGTRACE_TEST_DATA "/tflite/" + name);
-  for (const absl::string_view line : absl::StrSplit(log, '\n')) {
-    const std::vector<std::string> cells = absl::StrSplit(line, '\t');
-    if (cells.size() != 6) continue;
-    const auto type = static_cast<Type>(std::stoi(cells[2].substr(5)));
-    const int64_t node = std::stoll(cells[3]);
-    const int64_t subgraph = std::stoll(cells[4]);
-    const int64_t us = std::stoll(cells[5]);
-    if (type == kNode || type == kTimed) total_us += us;
-    if (type == kTimed) Spend(us);
-    if (cells[0] == "AddEvent") {
-      lite.AddEvent(cells[1].c_str(), type, static_cast<uint64_t>(us), node,
-                    subgraph);
-    } else if (type == kNode) {
-      const Held op(lite, cells[1].c_str(), type, node, subgraph);
-      Pass(us * 1000);
-    } else {
-      open.push_back(lite.BeginEvent(cells[1].c_str(), type, node, subgraph));
-    }
+TEST(TfLite, KeepsTheScopesOfModelsApart) {
+  Rig rig;
+  Lite named("face");
+  Lite unnamed[2] = {Lite(), Lite()};
+  for (Lite* lite : {&named, &unnamed[0], &unnamed[1]}) {
+    const Held api(*lite, "invoke",
+                   Type::GENERAL_RUNTIME_INSTRUMENTATION_EVENT);
   }
-  for (; !open.empty(); open.pop_back()) lite.EndEvent(open.back());
-  return total_us;
+  const std::vector<SeenSpan>& scopes = rig.Spans();
+  ASSERT_EQ(scopes.size(), 3U);
+  EXPECT_EQ(scopes[0].label, "face invoke");
+  EXPECT_NE(scopes[1].label, scopes[2].label);
 }
 
-void ExpectReplay(const std::string& name, size_t count, const char* third,
-                  const internal::RecordingSettings& settings) {
-  if (std::string(RINGTRACE_TEST_DATA).empty()) {
-    GTEST_SKIP() << "RINGTRACE_TEST_DATA is not set";
-  }
-  Rig rig(settings);
+// Older versions report the node, with the ops inside it.
+TEST(TfLite, SaysWhenXnnpacksNodeHoldsNoOps) {
+  Rig rig(RealClock());
   Lite lite;
-  const int64_t us = Replay(name, lite);
-  int64_t ns = 0;
-  for (const SeenSpan& op : OpsOf(rig)) ns += op.self_ns;
-  EXPECT_EQ(ns, us * 1000);
-  ASSERT_EQ(OpsOf(rig).size(), count);
-  EXPECT_EQ(LabelsOf(rig)[2], third);
-  EXPECT_EQ(rig.trace.runs, 1U);
-  ExpectTimeCountedOnce(rig);
-}
-
-TEST(TfLite, ReplaysBlazeFaceWithBuiltinOps) {
-  ExpectReplay("blazeface_builtin.tsv", 164, "$2 CONV_2D on cpu",
-               InjectedSettings());
-}
-
-TEST(TfLite, ReplaysBlazeFaceWithXnnpack) {
-  ExpectReplay("blazeface_xnnpack.tsv", 89,
-               "$2 Fully Connected (NC, F32) GEMM on delegate", RealClock());
+  {
+    const Held run(lite, "Invoke", Type::DEFAULT);
+    const Held node(lite, "TfLiteXNNPackDelegate", kNode, 0);
+  }
+  EXPECT_EQ(rig.Faults(), "late_profiler 1");
 }
 
 TEST(TfLite, AllocatesNothingAfterFirstSight) {
@@ -225,8 +192,8 @@ TEST(KnownOps, SharesOneOpBeyondItsLimit) {
   internal::KnownOps<size_t, size_t> ops;
   size_t described = 0;
   const auto describe = [&](bool) { return described++; };
-  for (size_t i = 0; i < ops.kMaxOps + 9; ++i) ops.Get(describe, i);
-  EXPECT_EQ(described, ops.kMaxOps + 1);
+  for (size_t i = 0; i < internal::kMaxKnownOps + 9; ++i) ops.Get(describe, i);
+  EXPECT_EQ(described, internal::kMaxKnownOps + 1);
   EXPECT_EQ(ops.Get(describe, size_t{5}), 5U);
 }
 

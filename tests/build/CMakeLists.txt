@@ -6,7 +6,7 @@ function(build_test name script function)
     "CMAKE=${CMAKE_COMMAND}" "CXX=${CMAKE_CXX_COMPILER}"
     "BUILD=${PROJECT_BINARY_DIR}" "LIBRARY=$<TARGET_FILE:ringtrace>"
     "OBJDUMP=${CMAKE_OBJDUMP}" "READELF=${CMAKE_READELF}" "NM=${CMAKE_NM}"
-    ${ARGN} bash "${CMAKE_CURRENT_SOURCE_DIR}/${script}" ${function})
+    ${ARGN} bash "${PROJECT_SOURCE_DIR}/tests/build/${script}" ${function})
   set_tests_properties(${name} PROPERTIES
     LABELS build_test SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()

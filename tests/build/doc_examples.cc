@@ -2,8 +2,6 @@
 // granted. docs.sh writes the Nth block of docs/NAME.md to NAME_N.inc.
 
 // The examples' own #include lines, within functions, then have no effect.
-#include <ringtrace/adapters/ggml.h>
-#include <ringtrace/adapters/tflite.h>
 #include <ringtrace/listener.h>
 #include <ringtrace/observers.h>
 #include <ringtrace/packets.h>
@@ -14,12 +12,6 @@
 #include <cstdlib>
 #include <string>
 #include <vector>
-
-#include "tests/adapters/tflite_mock.h"
-
-namespace tflite {
-using Profiler = ringtrace::test::LiteBase<ringtrace::test::Type>;
-}  // namespace tflite
 
 namespace {
 
@@ -45,35 +37,6 @@ void Api() {
   const int64_t end_ns = GpuNowNs();
 #include "api_4.inc"
 #include "production_1.inc"
-}
-
-void TfLite() {
-  struct {
-    void SetProfiler(tflite::Profiler* given) { profiler = given; }
-    tflite::Profiler* profiler;
-  } lite = {}, *interpreter = &lite;
-#include "adapters_1.inc"
-  using ringtrace::test::Type;
-  const uint32_t run = lite.profiler->BeginEvent("Invoke", Type::DEFAULT, 0, 0);
-  lite.profiler->EndEvent(
-      lite.profiler->BeginEvent("CONV_2D", Type::OPERATOR_INVOKE_EVENT, 0, 0));
-  lite.profiler->EndEvent(run);
-}
-
-void Ggml() {
-  struct {
-    bool (*cb_eval)(ggml_tensor*, bool, void*);
-    void* cb_eval_user_data;
-  } params = {};
-  const int context = 0;
-  const int batch = 0;
-  const auto llama_decode = [&](int, int) {
-    ggml_tensor node = {nullptr, GGML_OP_ADD, "sum"};
-    if (params.cb_eval(&node, true, params.cb_eval_user_data)) {
-      params.cb_eval(&node, false, params.cb_eval_user_data);
-    }
-  };
-#include "adapters_2.inc"
 }
 
 void Memory(size_t size) {
@@ -113,8 +76,6 @@ void Listeners() {
 int main() {
   Start();
   Api();
-  TfLite();
-  Ggml();
   Memory(64);
   Observers(0, 1, nullptr);
   Packets({7}, 0, 7);

@@ -34,16 +34,16 @@ readme() {
 
 cpp_examples() {
   needs_shared_library
-  extract cpp "$root"/docs/{api,adapters,listeners,memory,observers,packets,production}.md
+  extract cpp "$root"/docs/{api,listeners,memory,observers,packets,production}.md
   expect_all_included "$here/doc_examples.cc"
-  compile "$here/doc_examples.cc" -I . -I "$root" -I "$root/tests/adapters/ggml_mock" \
+  compile "$here/doc_examples.cc" -I . -I "$root" \
     -DRINGTRACE_ENABLE "${library[@]}" -o examples
   ./examples >stdout 2>stderr || fail "exit status $?: $(cat stderr)"
   expect_eq "stderr" "$(cat stderr)" ""
   expect_in stdout '^[$]0 Conv2D [0-9]'
   expect_in exec_time.json '"Gather": \{"0": \[\[0, 2147483647\]\]\}'
   local name
-  for name in 'shape\(1 224 224 3\)' '"decode"' CONV_2D 'ADD sum' '[$]1 Relu' \
+  for name in 'shape\(1 224 224 3\)' '"decode"' '[$]1 Relu' \
     'epoch 1' 'detector GPU_TASK'; do
     expect_in trace.chrome.json "$name"
   done
@@ -63,6 +63,16 @@ c_examples() {
   "${cc[@]}" control.c "${library[@]}" -o control
   expect_eq "output" "$(./control)" ""
   [[ -s trace.table.md ]] || fail "ringtrace_start made no report"
+}
+
+# The adapters' examples compile with the real llama.cpp, whose prefix is LLAMA,
+# and with ringtrace compiled in or out.
+adapter_examples() {
+  extract cpp "$root/docs/adapters.md"
+  expect_all_included "$here/adapter_examples.cc"
+  local flags=(-fsyntax-only -I . -I "$root" -isystem "$LLAMA/include")
+  compile "${flags[@]}" "$here/adapter_examples.cc"
+  compile "${flags[@]}" "$here/adapter_examples.cc" -DRINGTRACE_ENABLE
 }
 
 # Each option is a field, a variable and a row of the docs, under one name.

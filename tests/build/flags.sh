@@ -63,9 +63,11 @@ mixed() {
 alone() {
   local header include=$root/core/include
   for header in "$include"/ringtrace/{,adapters/,compat/}*.h; do
+    # That needs ggml's headers, and tests/runtimes compiles it.
+    [[ $header != */ggml.h ]] || continue
     echo "#include <${header#"$include"/}>" >unit.cc
     # nntrainer's interface throws, and asks for the types of listeners.
-    local flags=(-fsyntax-only -I "$root/tests/adapters/ggml_mock")
+    local flags=(-fsyntax-only)
     [[ $header != */nntrainer.h ]] || flags+=(-fexceptions -frtti)
     compile "${flags[@]}" unit.cc
     compile "${flags[@]}" unit.cc -DRINGTRACE_ENABLE

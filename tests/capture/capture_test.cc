@@ -34,8 +34,8 @@ struct Tape : RecordSink {
   void OnDefinition(const Definition& d) override {
     Add("definition", static_cast<int>(d.type), d.id, d.parent, d.index, d.name,
         d.op.type, d.op.backend, d.op.fused, d.op.io_bytes, d.op.quantized,
-        d.ticks);
-    for (const auto& shape : d.op.input_shapes) Add(absl::StrJoin(shape, "x"));
+        d.ticks, ShapesText(d.op.input_shapes), d.op.layer,
+        ShapesText(d.op.output_shapes), d.op.data_type, d.op.flops);
   }
   void OnRecords(uint32_t ring, absl::Span<const Record> records) override {
     for (const Record& r : records) Add("record", ring, r.value, r.tag, r.arg);
@@ -86,7 +86,11 @@ void PlayNoise(RecordSink& sink, int sweeps, size_t longest) {
                           static_cast<uint32_t>(i % 3),
                           {{}, {-1, any_signed()}},
                           any(),
-                          i % 8 == 0},
+                          i % 8 == 0,
+                          "layer",
+                          {{any_signed()}, {}},
+                          "f16",
+                          any()},
                          any()});
     }
     for (uint32_t ring = 0; ring < 3; ++ring) {

@@ -163,7 +163,8 @@ TEST(OnnxRuntimeReaderTest, RecoversRunsBranchesTypesAndSelfTimes) {
                   "0/main/$0 if #1 32+4 self 0",
                   "0/main/$1 side #0 12+2 self 2"));
   const std::vector<test::SeenSpan> branches = read.Spans("if");
-  EXPECT_EQ(branches.at(0).op, branches.at(1).op);
+  EXPECT_THAT(branches.at(1).op->input_shapes,
+              ElementsAre(ElementsAre(1, 32), IsEmpty()));
   EXPECT_EQ(branches[0].op->type, "If");
   EXPECT_EQ(branches[0].op->backend, "CPUExecutionProvider");
   EXPECT_THAT(branches[0].op->input_shapes,

@@ -10,6 +10,7 @@
 #include "tests/support/read_markdown.h"
 #include "writers/escape.h"
 #include "writers/numbers.h"
+#include "writers/op_text.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -78,6 +79,17 @@ TEST(Numbers, ADurationIsExactAndAddsUpToItsEndInDoubles) {
         << begin << " + " << text;
   }
   EXPECT_EQ(ExactMicros(34560000000000001), "34560000000000.001");
+}
+
+TEST(ShortLayer, KeepsThePartThatTellsLayersApart) {
+  OpDef op;
+  op.layer =
+      "model/batch_normalization_12/FusedBatchNormV3;model/conv2d/Conv2D";
+  EXPECT_EQ(ShortLayer(op, 70), op.layer);
+  EXPECT_EQ(ShortLayer(op, 50),
+            "model/batch_normalization_12/FusedBatchNormV3;…");
+  EXPECT_EQ(ShortLayer(op, 44), "…/batch_normalization_12/FusedBatchNormV3;…");
+  EXPECT_EQ(ShortLayer(op, 26), "batch_normalization_12/…");
 }
 
 }  // namespace

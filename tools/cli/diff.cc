@@ -13,6 +13,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/sheet.h"
+#include "writers/op_text.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -100,7 +101,7 @@ SheetRow RowOfChange(const Change& change) {
       .Add("index", "", op ? Cell::Count(op->index) : Cell())
       .Add("name", "", name)
       .Add("", "name",
-           op             ? Cell::Text(op->label)
+           op             ? Cell::Text(LabelWithLayer(*op))
            : change.scope ? name
                           : Cell::Text(absl::StrCat("(", kind, ")")))
       .Add("base_us", "base", time(change.base_ns))
@@ -111,7 +112,9 @@ SheetRow RowOfChange(const Change& change) {
   AddInterval(change.against_peers,
               {"peers_percent", "peers_low_percent", "peers_high_percent"},
               "against its peers", row);
-  return row;
+  return row.Add("layer", "", op ? Cell::TextIfAny(op->layer) : Cell())
+      .Add("input_shapes", "",
+           op ? Cell::ShapesIfAny(op->input_shapes) : Cell());
 }
 
 size_t CountOf(const Comparison& comparison, Verdict verdict) {

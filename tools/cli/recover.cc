@@ -11,6 +11,7 @@
 #include "tools/readers/black_box.h"
 #include "writers/lanes.h"
 #include "writers/numbers.h"
+#include "writers/op_text.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -67,7 +68,7 @@ class OpenAtDeath final : public Sink {
     const std::string run =
         absl::StrCat("run ", span.run->number, " of ", SubgraphTitle(subgraph));
     return span.kind == SpanKind::kOp
-               ? absl::StrCat("op ", span.op->label, " in ", run)
+               ? absl::StrCat("op ", LabelWithLayer(*span.op), " in ", run)
                : absl::StrCat(run, " in ", SessionTitle(*subgraph.session));
   }
 

@@ -16,6 +16,7 @@
 #include "writers/faults.h"
 #include "writers/lanes.h"
 #include "writers/numbers.h"
+#include "writers/op_text.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -51,9 +52,10 @@ std::string SlowRunsText(const std::vector<SlowRun>& runs) {
                     "\n");
     std::vector<std::string> ops;
     for (const SlowRun::Excess& excess : run.ops) {
-      ops.push_back(absl::StrCat(
-          excess.op ? TerminalText(excess.op->label) : "(between ops)", " +",
-          RoundedMicros(excess.ns)));
+      ops.push_back(absl::StrCat(excess.op
+                                     ? TerminalText(LabelWithLayer(*excess.op))
+                                     : "(between ops)",
+                                 " +", RoundedMicros(excess.ns)));
     }
     if (!ops.empty()) {
       absl::StrAppend(&out, "    excess:   ", absl::StrJoin(ops, ", "), "\n");
@@ -73,7 +75,8 @@ std::string SlowRunsJson(const std::vector<SlowRun>& runs) {
           .AddSubgraph(op ? op->subgraph : nullptr)
           .Add("index", "", op ? Cell::Count(op->index) : Cell())
           .Add("name", "", op ? Cell::Text(op->name) : Cell())
-          .Add("excess_us", "", Cell::Micros(ns));
+          .Add("excess_us", "", Cell::Micros(ns))
+          .Add("layer", "", op ? Cell::TextIfAny(op->layer) : Cell());
     }
     Sheet evidence;
     for (const SlowRun::Evidence& item : run.evidence) {
@@ -101,7 +104,7 @@ std::string ReportText(const ReportFlags& flags, ReportTables& tables) {
   };
   // With one subgraph each, the sessions have said it all.
   if (tables.subgraphs.size() <= tables.sessions.size() &&
-      flags.subgraphs.empty()) {
+      flags.subgraphs.empty() && !tables.has_items) {
     tables.subgraphs.clear();
   }
   std::string out = top("Sessions", tables.sessions);

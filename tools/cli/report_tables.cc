@@ -8,8 +8,10 @@
 #include <map>
 #include <tuple>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/stats/summary.h"
+#include "writers/op_text.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -24,6 +26,7 @@ struct ReportLine {
   absl::string_view backend;
   const SpanStats* stats = nullptr;
   Share share;
+  Rate gigaflops = {};
 };
 
 bool Passes(const std::vector<std::string>& patterns,
@@ -51,7 +54,7 @@ bool Passes(const ReportFlags& flags, const SubgraphDef& subgraph) {
 bool Passes(const ReportFlags& flags, const OpDef& op) {
   return Passes(flags, *op.subgraph) &&
          Passes(flags.ops,
-                {op.name, op.type, op.label, absl::StrCat(op.index)});
+                {op.name, op.type, op.label, op.layer, absl::StrCat(op.index)});
 }
 
 // For what is in no session.
@@ -76,6 +79,7 @@ std::vector<ReportLine> GroupByType(const std::vector<ReportLine>& lines,
     SpanStats& sum = sums[entry->second];
     sum.durations.Merge(line.stats->durations);
     sum.self_ns = SaturatingAdd(sum.self_ns, line.stats->self_ns);
+    group.gigaflops.Add(line.gigaflops.amount, line.gigaflops.ns);
     if (group.backend != line.backend) group.backend = {};
     if (line.share) group.share = group.share.value_or(0) + *line.share;
   }
@@ -121,35 +125,69 @@ struct Distinctions {
   bool pids = false;
   bool backends = false;
   bool types = false;
-  bool maximum = false;
+  bool layers = false;
+  bool subgraphs = false;
+  absl::string_view sort;
 };
 
+// Layers and shapes take room, so these make way unless they matter.
+void MakeRoomForLayers(const Distinctions& shown, SheetRow& row) {
+  for (Field& field : row.fields) {
+    const absl::string_view heading = field.heading;
+    const bool spare = heading == "p50" || heading == "p90" ||
+                       heading == "total" || heading == "self" ||
+                       (heading == "subgraph" && !shown.subgraphs);
+    if (spare && heading != shown.sort) field.heading = "";
+  }
+}
+
 SheetRow RowOfLine(const ReportLine& line, const Distinctions& shown) {
+  const OpDef none;
+  const OpDef& op = line.op ? *line.op : none;
   SheetRow row;
   row.AddSession(line.session, shown.pids)
       .AddSubgraph(line.subgraph)
-      .Add("index", "", line.op ? Cell::Count(line.op->index) : Cell())
+      .Add("index", "", line.op ? Cell::Count(op.index) : Cell())
       .Add("name", "", Cell::Text(line.name))
-      .Add("", "name", Cell::Text(line.op ? line.op->label : line.name))
+      .Add("", "name", Cell::Text(line.op ? op.label : line.name))
       .Add("type", shown.types ? "type" : "", Cell::Text(line.type))
+      .Add("", "layer", Cell::TextIfAny(ShortLayer(op)))
+      .Add("", "output",
+           Cell::TextIfAny(op.output_shapes.empty()
+                               ? ""
+                               : ShapesText({op.output_shapes[0]})))
+      .Add("", "data", Cell::TextIfAny(op.data_type))
       .Add("backend", shown.backends ? "backend" : "",
-           line.backend.empty() ? Cell() : Cell::Text(line.backend));
+           Cell::TextIfAny(line.backend));
   const Histogram& times = line.stats->durations;
   AddTimeFields(times, "count", row);
-  return row.Add("", shown.maximum ? "max" : "", Cell::Micros(times.max()))
+  // Keys go at the end, for those who read CSV by position.
+  row.Add("", shown.sort == "max" ? "max" : "", Cell::Micros(times.max()))
       .Add("self_us", "self", Cell::Micros(line.stats->self_ns))
-      .Add("share_percent", "share", Cell::Percent(line.share));
+      .Add("share_percent", "share", Cell::Percent(line.share))
+      .Add("layer", "", Cell::TextIfAny(op.layer))
+      .Add("input_shapes", "", Cell::ShapesIfAny(op.input_shapes))
+      .Add("output_shapes", "", Cell::ShapesIfAny(op.output_shapes))
+      .Add("data_type", "", Cell::TextIfAny(op.data_type))
+      .Add("flops", "", Cell::CountIfAny(op.flops))
+      .Add("gflops", "GFLOP/s", Cell::Rate(line.gigaflops.PerSecond()));
+  if (shown.layers) MakeRoomForLayers(shown, row);
+  return row;
 }
 
 Sheet SheetOfLines(const std::vector<ReportLine>& lines,
                    const ReportFlags& flags, bool with_pid) {
   Distinctions shown;
   shown.pids = with_pid;
-  shown.maximum = flags.sort == "max";
+  shown.sort = flags.sort;
   std::vector<std::pair<decltype(SortKey({}, "")), size_t>> order;
   for (const ReportLine& line : lines) {
     shown.backends |= line.backend != lines.front().backend;
-    shown.types |= line.type != line.name;
+    // A name such as "MUL_MAT ffn_up-0" says its type.
+    shown.types |= !absl::StartsWith(absl::StrCat(line.name, " "),
+                                     absl::StrCat(line.type, " "));
+    shown.layers |= line.op != nullptr && !line.op->layer.empty();
+    shown.subgraphs |= line.subgraph != nullptr && line.subgraph->index > 0;
     order.emplace_back(SortKey(line, flags.sort), order.size());
   }
   std::sort(order.begin(), order.end());
@@ -200,7 +238,11 @@ ReportTables::ReportTables(const ReportFlags& flags, const Trace& trace,
                            .AddSession(session.session, with_pid)
                            .AddSubgraph(cost.subgraph);
       AddTimeFields(cost.stats->durations, "runs", runs);
-      runs.Add("self_us", "self", Cell::Micros(cost.stats->self_ns));
+      runs.Add("self_us", "self", Cell::Micros(cost.stats->self_ns))
+          .Add("items", "", Cell::CountIfAny(cost.work.Whole()))
+          .Add("items_per_second", "items/s",
+               Cell::Rate(cost.work.PerSecond()));
+      has_items |= cost.work.amount > 0;
     }
   }
 
@@ -209,7 +251,7 @@ ReportTables::ReportTables(const ReportFlags& flags, const Trace& trace,
     const OpDef& op = *cost.op;
     if (!Passes(flags, op)) continue;
     lines.push_back({op.subgraph->session, op.subgraph, &op, op.name, op.type,
-                     op.backend, cost.stats, cost.share});
+                     op.backend, cost.stats, cost.share, cost.work});
   }
   std::deque<SpanStats> sums;
   if (flags.by_type) lines = GroupByType(lines, sums);

@@ -29,6 +29,7 @@ struct ReportTables {
   Sheet core_types;
   std::vector<SlowRun> slow_runs;  // The most over their median first.
   bool has_ops = false;            // Before the filters.
+  bool has_items = false;          // In `subgraphs`.
 };
 
 }  // namespace ringtrace::internal

@@ -11,6 +11,7 @@
 #include "absl/strings/str_replace.h"
 #include "writers/escape.h"
 #include "writers/numbers.h"
+#include "writers/op_text.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -41,6 +42,7 @@ Cell CellIn(const SheetRow& row, FieldName name, absl::string_view column) {
 }
 
 std::string CsvField(const Cell& cell) {
+  if (cell.type == Cell::Type::kShapes) return "\"" + cell.shown + "\"";
   if (cell.type != Cell::Type::kText) return cell.exact;
   // CSV is often printed on a terminal too.
   std::string text = cell.shown;
@@ -85,6 +87,24 @@ Cell Cell::Percent(std::optional<double> percent) {
   if (!percent || !std::isfinite(*percent)) return {};
   return {Type::kNumber, absl::StrFormat("%.2f", *percent),
           PercentText(percent)};
+}
+
+Cell Cell::Rate(std::optional<double> rate) {
+  if (!rate) return {};
+  return {Type::kNumber, absl::StrFormat("%.6g", *rate), RateText(rate)};
+}
+
+Cell Cell::TextIfAny(absl::string_view text) {
+  return text.empty() ? Cell() : Text(text);
+}
+
+Cell Cell::CountIfAny(uint64_t count) {
+  return count == 0 ? Cell() : Count(count);
+}
+
+Cell Cell::ShapesIfAny(const Shapes& shapes) {
+  if (shapes.empty()) return {};
+  return {Type::kShapes, ShapesJson(shapes), ShapesText(shapes)};
 }
 
 Cell Cell::Nested(const Sheet& sheet) {

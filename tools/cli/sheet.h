@@ -21,7 +21,7 @@ using Sheet = std::vector<SheetRow>;
 
 // By default a null.
 struct Cell {
-  enum class Type : uint8_t { kNull, kText, kNumber, kNested };
+  enum class Type : uint8_t { kNull, kText, kNumber, kShapes, kNested };
 
   static Cell Text(absl::string_view text);
   static Cell Number(const std::string& digits);
@@ -29,6 +29,11 @@ struct Cell {
   static Cell Micros(double ns);
   static Cell Micros(int64_t ns);
   static Cell Percent(std::optional<double> percent);
+  static Cell Rate(std::optional<double> rate);
+  // These are null if there is no text, number or shape.
+  static Cell TextIfAny(absl::string_view text);
+  static Cell CountIfAny(uint64_t count);
+  static Cell ShapesIfAny(const Shapes& shapes);
   static Cell Nested(const Sheet& sheet);  // For JSON alone.
 
   Type type = Type::kNull;

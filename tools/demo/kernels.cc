@@ -39,6 +39,7 @@ Node XnnNode(const std::string& name, const std::vector<TensorPtr>& inputs,
   Node node;
   node.name = name;
   for (const TensorPtr& in : inputs) node.input_shapes.push_back(in->shape);
+  node.output_shape = out->shape;
   node.kernel = [op, name, inputs, out](const RunGraph&) {
     CheckXnn(xnn_run_operator(op.get(), nullptr), name);
   };

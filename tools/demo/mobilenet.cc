@@ -29,18 +29,20 @@ class MobileNetBuilder {
     const TensorPtr image = MakeTensor({1, size, size, 3});
     Randomize(image->data, 1);
 
-    TensorPtr x = Convolve(image, 32, {3, 2, false, /*relu6=*/true});
+    TensorPtr x = Convolve("stem", image, 32, {3, 2, false, /*relu6=*/true});
+    int block = 0;
     for (const Stage& stage : kStages) {
       for (int i = 0; i < stage.blocks; ++i) {
-        x = Block(x, stage, i == 0 ? stage.stride : 1);
+        x = Block("block_" + std::to_string(block++), x, stage,
+                  i == 0 ? stage.stride : 1);
       }
     }
-    x = Convolve(x, 1280, {1, 1, false, /*relu6=*/true});
+    x = Convolve("head", x, 1280, {1, 1, false, /*relu6=*/true});
 
     const TensorPtr features = MakeTensor({1, 1280});
     const TensorPtr logits = MakeTensor({1, 1000});
-    nodes_.push_back(AveragePoolNode(x, features));
-    nodes_.push_back(
+    Add("pool", AveragePoolNode(x, features));
+    Add("logits",
         FullyConnectedNode(MakeWeights(1280, 1000, false), features, logits));
     return {"mobilenet_v2_" + std::to_string(size),
             {{"main", std::move(nodes_)}},
@@ -49,29 +51,36 @@ class MobileNetBuilder {
   }
 
  private:
-  TensorPtr Block(const TensorPtr& in, const Stage& stage, uint32_t stride) {
+  void Add(const std::string& layer, Node node) {
+    node.layer = layer;
+    nodes_.push_back(std::move(node));
+  }
+
+  TensorPtr Block(const std::string& name, const TensorPtr& in,
+                  const Stage& stage, uint32_t stride) {
     const int64_t wide = in->shape[3] * stage.expansion;
     TensorPtr x = in;
     if (stage.expansion != 1) {
-      x = Convolve(x, wide, {1, 1, false, /*relu6=*/true});
+      x = Convolve(name + "_expand", x, wide, {1, 1, false, /*relu6=*/true});
     }
-    x = Convolve(x, wide, {3, stride, /*depthwise=*/true, /*relu6=*/true});
-    x = Convolve(x, stage.channels, {});
+    x = Convolve(name + "_depthwise", x, wide,
+                 {3, stride, /*depthwise=*/true, /*relu6=*/true});
+    x = Convolve(name + "_project", x, stage.channels, {});
     if (stride != 1 || in->shape[3] != stage.channels) return x;
 
     TensorPtr sum = MakeTensor(x->shape);
-    nodes_.push_back(AddNode(in, x, sum));
+    Add(name + "_add", AddNode(in, x, sum));
     return sum;
   }
 
-  TensorPtr Convolve(const TensorPtr& in, int64_t channels,
-                     const Convolution& how) {
+  TensorPtr Convolve(const std::string& layer, const TensorPtr& in,
+                     int64_t channels, const Convolution& how) {
     const int64_t side = (in->shape[1] - 1) / how.stride + 1;
     const int64_t fan_in =
         (how.depthwise ? 1 : in->shape[3]) * how.window * how.window;
     TensorPtr out = MakeTensor({1, side, side, channels});
-    nodes_.push_back(ConvolutionNode(
-        how, MakeWeights(fan_in, channels, how.relu6), in, out));
+    Add(layer, ConvolutionNode(how, MakeWeights(fan_in, channels, how.relu6),
+                               in, out));
     return out;
   }
 

@@ -28,7 +28,9 @@ using RunGraph = std::function<void(size_t graph)>;
 struct Node {
   std::string name;
   std::vector<Shape> input_shapes;
+  Shape output_shape;
   std::function<void(const RunGraph&)> kernel;
+  std::string layer = {};  // As the model's authors call it.
   int64_t parameters = 0;
   int64_t multiply_adds = 0;
 };

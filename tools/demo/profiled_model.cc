@@ -14,7 +14,11 @@ ProfiledModel::ProfiledModel(Model model)
     handles.subgraph = session_.AddSubgraph(graph.name);
     for (const Node& node : graph.nodes) {
       ringtrace::OpInfo info;
+      info.layer = node.layer;
       info.input_shapes = node.input_shapes;
+      info.output_shapes = {node.output_shape};
+      info.data_type = "f32";
+      info.flops = 2 * static_cast<uint64_t>(node.multiply_adds);
       handles.ops.push_back(handles.subgraph.AddOp(node.name, info));
     }
   }

@@ -16,6 +16,7 @@ constexpr size_t kTopOps = 5;
 struct TimedOp {
   uint64_t mean_us;
   std::string label;
+  std::string layer;
   std::string input;
 };
 
@@ -42,7 +43,7 @@ void PrintTopOps(simdjson::dom::object timings, size_t session,
       // An op is absent if all its spans were dropped.
       if (timings[prefix + label]["Avg_Time"].get(mean_us)) continue;
       ops.push_back({mean_us, g == 0 ? label : label + " in " + graph.name,
-                     ShapeText(node.input_shapes[0])});
+                     node.layer, ShapeText(node.input_shapes[0])});
     }
   }
   std::stable_sort(ops.begin(), ops.end(), [](const auto& a, const auto& b) {
@@ -50,10 +51,11 @@ void PrintTopOps(simdjson::dom::object timings, size_t session,
   });
   ops.resize(std::min(ops.size(), kTopOps));
 
-  std::printf("\n%-26s %-14s %9s\n", model.name.c_str(), "input", "mean us");
+  std::printf("\n%-26s %-19s %-14s %9s\n", model.name.c_str(), "layer", "input",
+              "mean us");
   for (const TimedOp& op : ops) {
-    std::printf("  %-24s %-14s %9" PRIu64 "\n", op.label.c_str(),
-                op.input.c_str(), op.mean_us);
+    std::printf("  %-24s %-19s %-14s %9" PRIu64 "\n", op.label.c_str(),
+                op.layer.c_str(), op.input.c_str(), op.mean_us);
   }
 }
 

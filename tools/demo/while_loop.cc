@@ -34,9 +34,9 @@ Model MakeWhileLoop() {
   return {"while_loop",
           {{"primary",
             {NegNode(x, y),
-             {"While", {y->shape}, loop},
-             {"Cos", {y->shape}, cosine}}},
-           {"condition", {{"Less", {y->shape, {1}}, less}}},
+             {"While", {y->shape}, y->shape, loop},
+             {"Cos", {y->shape}, z->shape, cosine}}},
+           {"condition", {{"Less", {y->shape, {1}}, {1}, less}}},
            {"body", {AddNode(y, ten, y)}}},
           x,
           z};

@@ -48,6 +48,15 @@ std::string BoxText(BoxValue value) {
   return std::string(value.get_string().value());
 }
 
+Shapes BoxShapes(BoxValue array) {
+  Shapes shapes;
+  for (const auto shape : array.get_array()) {
+    std::vector<int64_t>& dims = shapes.emplace_back();
+    for (const auto dim : shape.get_array()) dims.push_back(int64_t{dim});
+  }
+  return shapes;
+}
+
 uint32_t Low32(uint64_t number) { return static_cast<uint32_t>(number); }
 
 Definition ParseBoxDefinition(BoxValue line) {
@@ -64,13 +73,19 @@ Definition ParseBoxDefinition(BoxValue line) {
   definition.index = Low32(number(3));
   definition.ticks = number(4);
   definition.name = BoxText(line.at(5));
-  definition.op = {BoxText(line.at(6)), BoxText(line.at(7)),
-                   Low32(number(8)),    {},
-                   number(9),           number(10) != 0};
-  for (const auto shape : line.at(11).get_array()) {
-    std::vector<int64_t>& dims = definition.op.input_shapes.emplace_back();
-    for (const auto dim : shape.get_array()) dims.push_back(int64_t{dim});
-  }
+  OpDetails& op = definition.op;
+  op.type = BoxText(line.at(6));
+  op.backend = BoxText(line.at(7));
+  op.fused = Low32(number(8));
+  op.io_bytes = number(9);
+  op.quantized = number(10) != 0;
+  op.input_shapes = BoxShapes(line.at(11));
+  // The lines of 0.1.0 end here.
+  if (line.get_array().size() == 12) return definition;
+  op.layer = BoxText(line.at(12));
+  op.output_shapes = BoxShapes(line.at(13));
+  op.data_type = BoxText(line.at(14));
+  op.flops = number(15);
   return definition;
 }
 

@@ -47,6 +47,13 @@ Record TakeSpelled(absl::string_view& bytes, uint64_t number,
   return record;
 }
 
+void AddShape(absl::string_view sizes, Shapes& shapes) {
+  std::vector<int64_t>& shape = shapes.emplace_back();
+  while (!sizes.empty()) {
+    shape.push_back(protozero::decode_zigzag64(TakeVarint(sizes)));
+  }
+}
+
 void AddPair(SweepField field, absl::string_view message, Sweep& sweep) {
   absl::string_view name = "";
   uint64_t key = 0;
@@ -108,11 +115,11 @@ std::optional<Definition> ParseDefinition(absl::string_view message) {
         if (field == Field::kIoBytes) op.io_bytes = number;
         if (field == Field::kQuantized) op.quantized = number != 0;
         if (field == Field::kTicks) definition.ticks = number;
-        if (field != Field::kInputShape) return;
-        std::vector<int64_t>& shape = op.input_shapes.emplace_back();
-        while (!bytes.empty()) {
-          shape.push_back(protozero::decode_zigzag64(TakeVarint(bytes)));
-        }
+        if (field == Field::kInputShape) AddShape(bytes, op.input_shapes);
+        if (field == Field::kOutputShape) AddShape(bytes, op.output_shapes);
+        if (field == Field::kLayer) op.layer = std::string(bytes);
+        if (field == Field::kDataType) op.data_type = std::string(bytes);
+        if (field == Field::kFlops) op.flops = number;
       });
   if (type > static_cast<uint64_t>(Definition::Type::kSessionEnd)) return {};
   definition.type = static_cast<Definition::Type>(type);

@@ -35,6 +35,7 @@ struct ChromeArgs {
   std::optional<uint32_t> subgraph;
   std::optional<uint32_t> thread;
   std::optional<uint32_t> node_index;
+  uint64_t items = 0;
   OpDetails op;
 };
 

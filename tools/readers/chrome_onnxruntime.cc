@@ -150,8 +150,14 @@ class OrtSession {
 
   void MakeOp(ImportedSpan& span, const ImportedSpan& run) {
     span.kind = SpanKind::kOp;
-    span.id = process_.AddOp(run.id, IndexOf(span), NameOf(span),
-                             file_.args[EventOf(span).args].op);
+    const ChromeEvent& event = EventOf(span);
+    uint32_t& id = ops_[{run.id, event.name, event.args}];
+    if (id == kNoId) {
+      OpDetails details = file_.args[event.args].op;
+      details.layer = std::string(NameOf(span));
+      id = process_.AddOp(run.id, IndexOf(span), NameOf(span), details);
+    }
+    span.id = id;
     span.run = run.run;
   }
 
@@ -173,6 +179,8 @@ class OrtSession {
   std::vector<Links> links_;
   std::vector<uint32_t> model_runs_;  // By begin.
   std::map<std::tuple<uint32_t, TextId, std::string>, uint32_t> subgraphs_;
+  // By subgraph, name and args.
+  absl::flat_hash_map<std::tuple<uint32_t, TextId, uint32_t>, uint32_t> ops_;
 };
 
 }  // namespace

@@ -282,7 +282,11 @@ void OwnImport::AddMissingRun(const OwnRun& run) {
 OwnImport::OwnRun& OwnImport::RunOf(const ChromeEvent& event) {
   OwnRun& run = runs_[{KeyOf(event), event.number}];
   if (run.token == 0) {
-    run.token = lanes_[event.pid].process->AddRun({event.number, event.warmup});
+    const uint64_t items = run.event == kNoSpan
+                               ? 0
+                               : file_.args[file_.events[run.event].args].items;
+    run.token =
+        lanes_[event.pid].process->AddRun({event.number, event.warmup, items});
   }
   return run;
 }

@@ -25,6 +25,14 @@ std::optional<uint32_t> ParseIndex(absl::string_view text) {
   return static_cast<uint32_t>(*whole);
 }
 
+// 0 for anything else.
+uint64_t ParseCount(absl::string_view text) {
+  uint64_t count = 0;
+  return absl::SimpleAtoi(text, &count)
+             ? count
+             : ParseWhole(text, ~uint64_t{0}).value_or(0);
+}
+
 // FNV-1a, which has 64 bits on every machine.
 uint64_t HashAsyncId(absl::string_view id) {
   uint64_t hash = 0xcbf29ce484222325;
@@ -34,10 +42,9 @@ uint64_t HashAsyncId(absl::string_view id) {
 }
 
 // Adds the dimensions in "shape(1 2 3)", or the shapes in [{"float":[1,2,3]}].
-void AddShapes(absl::string_view text, char open, char close,
-               std::vector<std::vector<int64_t>>& shapes) {
-  for (size_t at = 0; (at = text.find(open, 1)) != text.npos &&
-                      shapes.size() < kMaxInputShapes;) {
+void AddShapes(absl::string_view text, char open, char close, Shapes& shapes) {
+  for (size_t at = 0;
+       (at = text.find(open, 1)) != text.npos && shapes.size() < kMaxShapes;) {
     text.remove_prefix(at + 1);
     std::vector<int64_t>& shape = shapes.emplace_back();
     for (const absl::string_view size :
@@ -47,6 +54,45 @@ void AddShapes(absl::string_view text, char open, char close,
         shape.push_back(number->value);
     }
   }
+}
+
+// The first type in [{"float":[1,2,3]}].
+std::string FirstDataType(absl::string_view text) {
+  const std::vector<absl::string_view> parts =
+      absl::StrSplit(text, absl::MaxSplits('"', 2));
+  return parts.size() == 3 ? ShortDataType(std::string(parts[1])) : "";
+}
+
+void ParseOnnxNode(const JsonFields& json, OpDetails& op) {
+  const absl::string_view inputs = json.Arg("input_type_shape");
+  const absl::string_view outputs = json.Arg("output_type_shape");
+  op.type = std::string(json.Arg("op_name"));
+  op.backend = std::string(json.Arg("provider"));
+  AddShapes(inputs, '[', ']', op.input_shapes);
+  AddShapes(outputs, '[', ']', op.output_shapes);
+  op.flops =
+      FlopsOf(Runtime::kOnnx, op.type, op.input_shapes, op.output_shapes);
+  // A product of integers may have a result of another type.
+  op.data_type = FirstDataType(
+      op.flops > 0 || op.output_shapes.empty() ? inputs : outputs);
+}
+
+// As we and ONE write it.
+void ParseOp(const JsonFields& json, OpDetails& op) {
+  const auto add_shapes = [&json](const char* key, Shapes& shapes) {
+    for (size_t i = 0; i < kMaxShapes; ++i) {
+      const absl::string_view shape = json.Arg(absl::StrCat(key, i));
+      if (shape.empty()) break;
+      AddShapes(shape, '(', ')', shapes);
+    }
+  };
+  op.type = std::string(json.Arg("type"));
+  op.backend = std::string(json.Arg("backend"));
+  op.layer = std::string(json.Arg("layer"));
+  op.data_type = std::string(json.Arg("data_type"));
+  op.flops = ParseCount(json.Arg("flops"));
+  add_shapes("input_shape_", op.input_shapes);
+  add_shapes("output_shape_", op.output_shapes);
 }
 
 absl::string_view SkippedPhase(char phase) {
@@ -256,8 +302,9 @@ void ChromeParser::AddArgs(ChromeEvent& event, absl::string_view category) {
     const absl::string_view key = field.key;
     if (key == "session" || key == "subgraph" || key == "backend" ||
         key == "type" || key == "thread" || key == "node_index" ||
-        key == "op_name" || key == "provider" ||
-        absl::StartsWith(key, "input_")) {
+        key == "op_name" || key == "provider" || key == "layer" ||
+        key == "data_type" || key == "flops" || key == "items" ||
+        absl::StartsWith(key, "output_") || absl::StartsWith(key, "input_")) {
       absl::StrAppend(&args_key_, key, field.value.size(), " ", field.value);
     }
   }
@@ -270,16 +317,9 @@ void ChromeParser::AddArgs(ChromeEvent& event, absl::string_view category) {
     args.subgraph = ParseIndex(json_.Arg("subgraph"));
     args.thread = ParseIndex(json_.Arg("thread"));
     args.node_index = ParseIndex(json_.Arg("node_index"));
-    const bool node = category == "Node";
-    args.op.type = std::string(json_.Arg(node ? "op_name" : "type"));
-    args.op.backend = std::string(json_.Arg(node ? "provider" : "backend"));
-    AddShapes(json_.Arg("input_type_shape"), '[', ']', args.op.input_shapes);
-    for (size_t i = 0; i < kMaxInputShapes; ++i) {
-      const absl::string_view shape =
-          json_.Arg(absl::StrCat("input_shape_", i));
-      if (shape.empty()) break;
-      AddShapes(shape, '(', ')', args.op.input_shapes);
-    }
+    args.items = ParseCount(json_.Arg("items"));
+    category == "Node" ? ParseOnnxNode(json_, args.op)
+                       : ParseOp(json_, args.op);
   }
   const ChromeArgs& args = file_.args[event.args];
   event.has_run = run && args.session && args.subgraph;

@@ -150,6 +150,7 @@ class Importer::Restorer final : public Sink {
     const Run& stated = importer_.runs_[TokenOf(*assembled)];
     run_ = *assembled;
     run_.number = stated.number.value_or(run_.number);
+    run_.items = stated.items;
     if (as_stated_) run_.warmup = stated.warmup;
     return &run_;
   }
@@ -208,12 +209,10 @@ uint32_t Importer::AddRun(const ImportedRun& run) {
 }
 
 uint32_t Importer::Define(Definition definition, bool pooled) {
-  const OpDetails& op = definition.op;
   const auto [known, is_new] = ids_.try_emplace(
       absl::StrCat(static_cast<int>(definition.type), " ", definition.parent,
-                   " ", definition.index, " ", op.fused, " ", op.type.size(),
-                   " ", op.backend.size(), " ", op.type, op.backend,
-                   definition.name),
+                   " ",
+                   OpKey(definition.index, definition.name, definition.op)),
       kFirstId + static_cast<uint32_t>(definitions_.size()));
   if (is_new) {
     definition.id = known->second;
@@ -242,6 +241,7 @@ void Importer::SendDefinitions(RecordSink& sink) {
       Definition::Type::kSessionEnd, kNoId, kNoId, 0, "", {}, ~uint64_t{0}};
   bool pooling = false;
   for (const size_t i : order) {
+    if (definitions_[i].id == kNoId) continue;  // PoolShapes replaced it.
     if (pooled_[i] && !std::exchange(pooling, true)) {
       // The Directory pools sessions once so many have ended.
       if (ended.id == kNoId) {
@@ -297,6 +297,7 @@ absl::Status Importer::Play(ReadContext& context) {
     if (!status.ok()) return status;
   }
   FindRuns();
+  PoolShapes();
   const auto moment = [](const ImportedCounter& counter) {
     // Of the usage samples of one time, the highest was the last.
     const auto* value = std::get_if<int64_t>(&counter.value);

@@ -30,6 +30,7 @@ namespace ringtrace::internal {
 struct ImportedRun {
   std::optional<uint64_t> number;
   bool warmup = false;
+  uint64_t items = 0;
 };
 
 struct ImportedCounter {
@@ -48,8 +49,7 @@ class Importer {
   // Says that the process went on after the end of the file.
   void MarkCut() { cut_ = true; }
 
-  // These return an id, which is the same for the same arguments. An op keeps
-  // the shapes that it was first added with.
+  // These return an id, which is the same for the same arguments.
   uint32_t AddName(absl::string_view text);
   uint32_t AddSession(uint32_t number, absl::string_view name,
                       bool pooled = false);
@@ -94,6 +94,7 @@ class Importer {
   };
 
   uint32_t Define(Definition definition, bool pooled = false);
+  void PoolShapes();
   void SendDefinitions(RecordSink& sink);
   void FindRuns();
   void SendRecords(RecordSink& sink) const;

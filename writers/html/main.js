@@ -61,6 +61,8 @@ function showSessions() {
         element('p', '', element('strong', '', known(times.p50)),
             element('span', 'hint', `median of ${counted(times.count, 'run')}`)),
         element('dl', '', ...figures),
+        ...session.subgraphs.flatMap(({name, itemsPerSecond}) => (itemsPerSecond === null
+          ? [] : [element('p', '', `${name}: ${rate(itemsPerSecond)} items a second`)])),
         showShare(element('p', 'hint',
             `${time(times.total)} in all, ${percent(share)} of all sessions`), share)));
   }
@@ -103,15 +105,23 @@ function showOps() {
   const ops = subgraphs.flatMap(({id, ops, place}) => ops.map(op => ({
     ...op,
     subgraph: id,
-    text: [op.name, op.type, op.backend, place].join('\n').toLowerCase(),
+    text: [op.name, op.type, op.backend, op.layer, op.dataType, place].join('\n').toLowerCase(),
   })));
+  /** Leaves out a column that no op has. @param {Column<typeof ops[0]>} column */
+  const ifKnown = column => (ops.some(op => column.value(op)) ? [column] : []);
   const setRows = addTable(byId('ops'), ops, [
     {title: 'Op', value: op => op.name},
+    ...ifKnown({title: 'Layer', value: op => op.layer}),
     PLACE_COLUMN,
     {title: 'Backend', value: op => op.backend},
     ...TIME_COLUMNS,
     {title: 'Self', value: op => op.self, format: time},
     {title: 'Share', value: op => op.share, format: percent},
+    ...ifKnown({title: 'GFLOP/s', value: op => op.gflops, format: rate}),
+    ...ifKnown({title: 'FLOPs', value: op => op.flops, format: whole}),
+    ...ifKnown({title: 'Data type', value: op => op.dataType}),
+    ...ifKnown({title: 'Inputs', value: op => op.inputs}),
+    ...ifKnown({title: 'Outputs', value: op => op.outputs}),
   ], 'Self');
   const search = /** @type {HTMLInputElement} */ (byId('search'));
   byId('op-count').textContent = counted(ops.length, 'op');

@@ -26,6 +26,8 @@ function amount(units, value) {
 const time = ns => amount(TIME, ns);
 /** @param {number} value */
 const whole = value => value.toLocaleString('en-US');
+/** To three digits or more. @param {number} value */
+const rate = value => (value < 99.95 ? value.toPrecision(3) : whole(Math.round(value)));
 /** @param {number} count @param {string} noun */
 const counted = (count, noun) =>
   `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;

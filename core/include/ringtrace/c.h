@@ -72,6 +72,11 @@ typedef struct ringtrace_op_info {
   uint32_t fused;
   uint32_t quantized;
   uint64_t io_bytes;
+  ringtrace_text layer;
+  const ringtrace_shape* output_shapes;
+  size_t output_shape_count;
+  ringtrace_text data_type;
+  uint64_t flops;
 } ringtrace_op_info;
 
 RINGTRACE_API ringtrace_session
@@ -105,6 +110,9 @@ RINGTRACE_API ringtrace_token ringtrace_begin_scope(ringtrace_name name)
     RINGTRACE_NOEXCEPT;
 // Ends a span, on any thread.
 RINGTRACE_API void ringtrace_end(ringtrace_token token) RINGTRACE_NOEXCEPT;
+// See ringtrace::SetItems.
+RINGTRACE_API void ringtrace_set_items(ringtrace_token run,
+                                       uint64_t items) RINGTRACE_NOEXCEPT;
 // Times are nanoseconds of CLOCK_MONOTONIC.
 RINGTRACE_API void ringtrace_device_op(ringtrace_token run, ringtrace_op op,
                                        ringtrace_name device, int64_t begin_ns,
@@ -184,6 +192,14 @@ typedef struct ringtrace_span_statistics {
   double p90_us;
   double p99_us;
   double max_us;
+  ringtrace_text layer;
+  ringtrace_text data_type;
+  const ringtrace_shape* input_shapes;
+  size_t input_shape_count;
+  const ringtrace_shape* output_shapes;
+  size_t output_shape_count;
+  uint64_t flops;
+  uint64_t items;
 } ringtrace_span_statistics;
 
 // Calls `visit` for each row, on the calling thread and with no lock held.
@@ -207,6 +223,8 @@ typedef struct ringtrace_event {
   uint64_t address;
   uint64_t bytes;
   uint64_t live_bytes;
+  ringtrace_text layer;
+  uint64_t items;
 } ringtrace_event;
 
 typedef struct ringtrace_listener_info {

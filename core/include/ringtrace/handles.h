@@ -4,7 +4,9 @@
 #ifndef RINGTRACE_HANDLES_H_
 #define RINGTRACE_HANDLES_H_
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -54,10 +56,42 @@ constexpr std::string_view ViewOf(ringtrace_text text) {
   return text.data != nullptr ? std::string_view(text.data, text.length) : "";
 }
 
+// A struct of the C API that starts with `size`, from a release in which it may
+// be shorter or longer. What `given` lacks is zero. It may be null.
+template <typename Sized>
+Sized ReadSized(const Sized* given) {
+  Sized whole = {};
+  if (given != nullptr) {
+    std::memcpy(&whole, given, std::min(given->size, sizeof(whole)));
+  }
+  return whole;
+}
+
+// A list of shapes for the C API. It is on the stack, so that nothing can
+// throw.
+class RawShapes {
+ public:
+  explicit RawShapes(const std::vector<std::vector<int64_t>>& shapes) {
+    for (; size_ < shapes.size() && size_ < kRoom; ++size_) {
+      shapes_[size_] = {shapes[size_].data(), shapes[size_].size()};
+    }
+  }
+
+  const ringtrace_shape* data() const { return shapes_; }
+  size_t size() const { return size_; }
+
+ private:
+  // The library keeps one fewer, and so sees when there were too many.
+  static constexpr size_t kRoom = 65;
+
+  ringtrace_shape shapes_[kRoom] = {};
+  size_t size_ = 0;
+};
+
 }  // namespace internal
 
 // What is known about an op besides its name. Every field is optional.
-struct OpInfo {
+struct RINGTRACE_INTERNAL_LAYOUT OpInfo {
   std::string backend = "cpu";
   // Its number in the subgraph. By default, one more than the highest so far.
   std::optional<uint32_t> index;
@@ -70,6 +104,14 @@ struct OpInfo {
   // the keys of the execution-time table.
   uint64_t io_bytes = 0;
   bool quantized = false;
+  // The model's own name for it, by which a user can find it there.
+  std::string layer = {};
+  std::vector<std::vector<int64_t>> output_shapes = {};
+  // What it computes on: "f32", "i8", "q8_0" and so on.
+  std::string data_type = {};
+  // Floating-point operations in one call, of which a multiply-add is two.
+  // 0 if that is not known.
+  uint64_t flops = 0;
 };
 
 // One operation of a subgraph. A small copyable handle.
@@ -98,24 +140,24 @@ class Subgraph {
 
   RINGTRACE_INTERNAL_MODAL ringtrace_op Add(std::string_view name,
                                             const OpInfo& info) const noexcept {
-    // On the stack, so that nothing here can throw. The library keeps one
-    // fewer, and so sees when there were too many.
-    constexpr size_t kMaxShapes = 65;
-    ringtrace_shape shapes[kMaxShapes];
+    const internal::RawShapes inputs(info.input_shapes);
+    const internal::RawShapes outputs(info.output_shapes);
     ringtrace_op_info raw = {};
-    for (const std::vector<int64_t>& shape : info.input_shapes) {
-      if (raw.input_shape_count == kMaxShapes) break;
-      shapes[raw.input_shape_count++] = {shape.data(), shape.size()};
-    }
     raw.size = sizeof(raw);
     raw.backend = internal::RawText(info.backend);
     raw.type = internal::RawText(info.type);
-    raw.input_shapes = shapes;
+    raw.input_shapes = inputs.data();
+    raw.input_shape_count = inputs.size();
     raw.has_index = info.index.has_value() ? 1 : 0;
     raw.index = info.index.value_or(0);
     raw.fused = info.fused;
     raw.quantized = info.quantized ? 1 : 0;
     raw.io_bytes = info.io_bytes;
+    raw.layer = internal::RawText(info.layer);
+    raw.output_shapes = outputs.data();
+    raw.output_shape_count = outputs.size();
+    raw.data_type = internal::RawText(info.data_type);
+    raw.flops = info.flops;
     return ringtrace_op_add(raw_, name.data(), name.size(), &raw);
   }
 

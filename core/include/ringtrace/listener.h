@@ -34,7 +34,7 @@
 namespace ringtrace {
 
 // Its text is valid during the call only. What does not apply is 0 or empty.
-struct Event {
+struct RINGTRACE_INTERNAL_LAYOUT Event {
   // Later releases may add kinds.
   enum Kind : uint32_t {
     // Spans come when they have ended; unfinished ones do not come.
@@ -62,6 +62,8 @@ struct Event {
   uint64_t bytes = 0;
   uint64_t live_bytes = 0;  // In all, after a memory event.
   bool warmup = false;      // It is in a run that RINGTRACE_WARMUP leaves out.
+  std::string_view layer = {};  // That of `op`.
+  uint64_t items = 0;           // Of a run, as given to SetItems.
 };
 
 // An event must pass both fields. An empty field lets all pass.
@@ -83,19 +85,23 @@ class Listener {
 namespace internal {
 
 template <typename Callback>
-void NotifyCallback(void* user, const ringtrace_event* raw) {
-  const Event event = {static_cast<Event::Kind>(raw->kind),
-                       raw->tid,
-                       ViewOf(raw->name),
-                       ViewOf(raw->session),
-                       ViewOf(raw->op),
-                       raw->time_ns,
-                       raw->duration_ns,
-                       raw->value,
-                       raw->address,
-                       raw->bytes,
-                       raw->live_bytes,
-                       raw->warmup != 0};
+RINGTRACE_INTERNAL_LAYOUT void NotifyCallback(void* user,
+                                              const ringtrace_event* given) {
+  const ringtrace_event raw = ReadSized(given);
+  const Event event = {static_cast<Event::Kind>(raw.kind),
+                       raw.tid,
+                       ViewOf(raw.name),
+                       ViewOf(raw.session),
+                       ViewOf(raw.op),
+                       raw.time_ns,
+                       raw.duration_ns,
+                       raw.value,
+                       raw.address,
+                       raw.bytes,
+                       raw.live_bytes,
+                       raw.warmup != 0,
+                       ViewOf(raw.layer),
+                       raw.items};
   (*static_cast<Callback*>(user))(event);
 }
 

@@ -37,18 +37,18 @@
 namespace ringtrace {
 
 // An op. The callbacks name it by `info.index`.
-struct JobInfo {
+struct RINGTRACE_INTERNAL_LAYOUT JobInfo {
   std::string name;
   OpInfo info = {};
 };
 
 // The callbacks name it by its place in ModelInfo::subgraphs.
-struct SubgraphInfo {
+struct RINGTRACE_INTERNAL_LAYOUT SubgraphInfo {
   std::string name;
   std::vector<JobInfo> jobs = {};
 };
 
-struct ModelInfo {
+struct RINGTRACE_INTERNAL_LAYOUT ModelInfo {
   std::string name;
   std::vector<SubgraphInfo> subgraphs = {};
   // How many executions of one subgraph may be open at once.

@@ -20,7 +20,7 @@
 namespace ringtrace {
 
 // Of the runs of one subgraph, of one op, or of one scope.
-struct SpanStatistics {
+struct RINGTRACE_INTERNAL_LAYOUT SpanStatistics {
   enum class Kind : uint32_t {
     kRun = RINGTRACE_EVENT_RUN,
     kOp = RINGTRACE_EVENT_OP,
@@ -41,17 +41,48 @@ struct SpanStatistics {
   double p90_us = 0;
   double p99_us = 0;
   double max_us = 0;
+  // As in OpInfo: empty or 0 if not known.
+  std::string layer = {};
+  std::string data_type = {};
+  std::vector<std::vector<int64_t>> input_shapes = {};
+  std::vector<std::vector<int64_t>> output_shapes = {};
+  uint64_t flops = 0;
+  uint64_t items = 0;  // Of all the runs, as given to SetItems.
 };
 
 namespace internal {
 
-inline void AppendStatistics(void* rows, const ringtrace_span_statistics* row) {
+RINGTRACE_INTERNAL_LAYOUT inline void AppendStatistics(
+    void* rows, const ringtrace_span_statistics* given) {
+  const ringtrace_span_statistics row = ReadSized(given);
   const auto text = [](ringtrace_text raw) { return std::string(ViewOf(raw)); };
+  const auto shapes = [](const ringtrace_shape* raw, size_t count) {
+    std::vector<std::vector<int64_t>> list(count);
+    for (size_t i = 0; i < count; ++i)
+      list[i].assign(raw[i].dims, raw[i].dims + raw[i].rank);
+    return list;
+  };
   static_cast<std::vector<SpanStatistics>*>(rows)->push_back(
-      {static_cast<SpanStatistics::Kind>(row->kind), text(row->session),
-       text(row->subgraph), text(row->name), text(row->type),
-       text(row->backend), row->count, row->total_us, row->self_us,
-       row->mean_us, row->p50_us, row->p90_us, row->p99_us, row->max_us});
+      {static_cast<SpanStatistics::Kind>(row.kind),
+       text(row.session),
+       text(row.subgraph),
+       text(row.name),
+       text(row.type),
+       text(row.backend),
+       row.count,
+       row.total_us,
+       row.self_us,
+       row.mean_us,
+       row.p50_us,
+       row.p90_us,
+       row.p99_us,
+       row.max_us,
+       text(row.layer),
+       text(row.data_type),
+       shapes(row.input_shapes, row.input_shape_count),
+       shapes(row.output_shapes, row.output_shape_count),
+       row.flops,
+       row.items});
 }
 
 }  // namespace internal

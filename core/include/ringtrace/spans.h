@@ -54,6 +54,13 @@ RINGTRACE_INTERNAL_MODAL void End(Token token) noexcept {
   RINGTRACE_INTERNAL_CALL(internal::EndToken(internal::Raw::Of(token)), void());
 }
 
+// Says how many items, such as tokens or the images of a batch, an open run
+// works on. Reports then give items a second. The last call counts.
+RINGTRACE_INTERNAL_MODAL void SetItems(Run run, uint64_t items) noexcept {
+  RINGTRACE_INTERNAL_CALL(ringtrace_set_items(internal::Raw::Of(run), items),
+                          void());
+}
+
 // Records an op on the track of `device`. Times are nanoseconds of
 // CLOCK_MONOTONIC, which is std::chrono::steady_clock.
 RINGTRACE_INTERNAL_MODAL void DeviceOp(Run run, Op op, Name device,

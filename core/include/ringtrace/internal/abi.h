@@ -55,6 +55,15 @@ enum class Kind : uint32_t {
   // -, core + (value: CPU ns, id: major faults, arg: minor faults)
   //         + (value: voluntary switches, arg: involuntary ones)
   kThreadUsage = 22,
+  kRunFact = 23,  // RunFact, run + (value: a number)
+  // name, run + (value: begin ns) + (value: end ns)
+  kTimedScope = 24,
+};
+
+// What can be said of a run while it is open.
+enum class RunFact : uint32_t {
+  kItems = 1,
+  kLateProfiler = 2,  // TensorFlow Lite did not report a delegate's ops.
 };
 
 inline constexpr int kKindBits = 5;

@@ -4,39 +4,102 @@
 #define RINGTRACE_INTERNAL_KNOWN_OPS_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <tuple>
+#include <utility>
+#include <vector>
+
+#include "ringtrace/handles.h"
 
 namespace ringtrace::internal {
+
+// Names that change from run to run must not grow the host without end.
+inline constexpr size_t kMaxKnownOps = 32768;
+// Nor must shapes, as those of a language model do.
+inline constexpr size_t kMaxShapesOfAnOp = 8;
 
 // `Parts` are numbers and std::strings; a lookup gives the latter as views, and
 // allocates only at a first sight.
 template <typename Value, typename... Parts>
 class KnownOps {
  public:
-  // Names that change from run to run must not grow the host without end.
-  static constexpr size_t kMaxOps = 32768;
+  KnownOps() = default;
+  KnownOps(KnownOps&&) noexcept = default;
+  KnownOps& operator=(KnownOps&&) noexcept = default;
 
-  // Keeps what `describe(true)` returns. Beyond kMaxOps, all new keys share
-  // what `describe(false)` returns.
+  // Keeps what `describe(true)` returns. Beyond kMaxKnownOps, all new keys
+  // share what `describe(false)` returns.
   template <typename Describe, typename... Views>
   Value& Get(Describe describe, Views... parts) {
-    const auto found = ops_.find(std::tie(parts...));
-    if (found != ops_.end()) return found->second;
-    if (ops_.size() < kMaxOps) {
-      return ops_.emplace(std::tuple<Parts...>(parts...), describe(true))
-          .first->second;
+    // Ops come in the order of the run before, so one comparison mostly does.
+    std::pair<const Key, Entry>* op = last_ != nullptr ? last_->next : nullptr;
+    if (op == nullptr || op->first != std::tie(parts...)) {
+      auto found = ops_.find(std::tie(parts...));
+      if (found == ops_.end()) {
+        if (ops_.size() == kMaxKnownOps) return Rest(describe);
+        found = ops_.emplace(Key(parts...), Entry{describe(true)}).first;
+      }
+      op = &*found;
+      if (last_ != nullptr) last_->next = op;
     }
+    last_ = &op->second;
+    return last_->value;
+  }
+
+ private:
+  using Key = std::tuple<Parts...>;
+  struct Entry {
+    Value value;
+    std::pair<const Key, Entry>* next = nullptr;  // What followed it last time.
+  };
+
+  template <typename Describe>
+  Value& Rest(Describe describe) {
     if (!has_rest_) rest_ = describe(false);
     has_rest_ = true;
     return rest_;
   }
 
- private:
-  std::map<std::tuple<Parts...>, Value, std::less<>> ops_;
+  std::map<Key, Entry, std::less<>> ops_;
+  Entry* last_ = nullptr;
   Value rest_ = {};
   bool has_rest_ = false;
+};
+
+// Stands for the sizes of an op's tensors. It is cheap enough for every call.
+class ShapeHash {
+ public:
+  void Add(int64_t size) {
+    hash_ = (hash_ ^ static_cast<uint64_t>(size)) * 0x9e3779b97f4a7c15;
+    hash_ ^= hash_ >> 32;
+  }
+  bool operator==(const ShapeHash& other) const { return hash_ == other.hash_; }
+
+ private:
+  uint64_t hash_ = 1;
+};
+
+// One op of a model, with an Op for each set of shapes that it has run at. Were
+// they one, its shapes and FLOPs would be true of the first call only.
+class ShapedOp {
+ public:
+  // Keeps what `describe(true)` returns. Beyond kMaxShapesOfAnOp, all new
+  // shapes share what `describe(false)` returns, which must name none.
+  template <typename Describe>
+  Op Get(ShapeHash shapes, Describe describe) {
+    for (const auto& [known, op] : ops_) {
+      if (known == shapes) return op;
+    }
+    if (ops_.size() <= kMaxShapesOfAnOp) {
+      ops_.emplace_back(shapes, describe(ops_.size() < kMaxShapesOfAnOp));
+    }
+    return ops_.back().second;
+  }
+
+ private:
+  std::vector<std::pair<ShapeHash, Op>> ops_;
 };
 
 }  // namespace ringtrace::internal

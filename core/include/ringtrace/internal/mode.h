@@ -34,6 +34,15 @@
 #define RINGTRACE_INTERNAL_CALL(call, otherwise) (false ? (call) : (otherwise))
 #endif
 
+// For a type whose layout differs from that in 0.1.0, or a function that knows
+// one. Without the tag, a process with code built from both releases' headers
+// would run one release's inline functions on the other's objects. The next
+// change of such a layout needs another number.
+#define RINGTRACE_INTERNAL_LAYOUT __attribute__((abi_tag("layout2")))
+// The same for a class whose code also depends on the mode.
+#define RINGTRACE_INTERNAL_MODAL_LAYOUT \
+  __attribute__((abi_tag(RINGTRACE_INTERNAL_TAG, "layout2")))
+
 #define RINGTRACE_INTERNAL_INLINE __attribute__((always_inline)) inline
 #define RINGTRACE_INTERNAL_LIKELY(condition) \
   (__builtin_expect(static_cast<bool>(condition), true) != 0)

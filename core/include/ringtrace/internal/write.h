@@ -234,6 +234,13 @@ RINGTRACE_INTERNAL_INLINE void Free(uintptr_t address) {
   if (generation != 0) Point(generation, Tag(Kind::kFree), 0, More(address));
 }
 
+RINGTRACE_INTERNAL_INLINE void PutRunFact(ringtrace_token run, RunFact fact,
+                                          uint64_t number = 0) {
+  if (run.generation == 0) return;
+  Point(run.generation, Tag(Kind::kRunFact, static_cast<uint32_t>(fact)),
+        run.id, More(number));
+}
+
 }  // namespace ringtrace::internal
 
 #endif  // RINGTRACE_INTERNAL_WRITE_H_
