@@ -127,6 +127,7 @@ std::string PageOp(const Cost& cost) {
        {"type", JsonString(cost.op->type)},
        {"backend", JsonString(cost.op->backend)},
        {"layer", JsonString(cost.op->layer)},
+       {"shortLayer", JsonString(ShortLayer(*cost.op))},
        {"inputs", JsonString(ShapesText(cost.op->input_shapes))},
        {"outputs", JsonString(ShapesText(cost.op->output_shapes))},
        {"dataType", JsonString(cost.op->data_type)},

@@ -178,19 +178,30 @@ std::string OpTable(const SubgraphSummary& subgraph) {
   const bool described = absl::c_any_of(subgraph.ops, IsDescribed);
   const Cells details =
       OnlyIf(described, {"layer", "inputs", "outputs", "data type"});
-  const Cells work = OnlyIf(described, {"FLOPs", "GFLOP/s"});
+  // Last, where its length does not push the figures out of line.
+  const auto whole = [](const Cost& cost) {
+    const std::string layer = ShortLayer(*cost.op);
+    return layer.empty() || layer == cost.op->layer ? "" : cost.op->layer;
+  };
+  const bool shortened = absl::c_any_of(
+      subgraph.ops, [&](const Cost& cost) { return !whole(cost).empty(); });
+  const Cells work = OnlyIf(described, {"FLOPs", "GFLOP/s"}) +
+                     OnlyIf(shortened, {"whole layer"});
   MarkdownTable table(2 + details.size(), Cells{"op", "backend"} + details +
                                               CostHeadings("count") + work);
   for (const Cost& cost : subgraph.ops) {
     const OpDef& op = *cost.op;
-    table.AddRow(Cells{MarkdownText(op.label), MarkdownText(op.backend)} +
-                 OnlyIf(described, {TextOrDash(op.layer),
-                                    TextOrDash(ShapesText(op.input_shapes)),
-                                    TextOrDash(ShapesText(op.output_shapes)),
-                                    TextOrDash(op.data_type)}) +
-                 CostCells(cost) +
-                 OnlyIf(described, {op.flops > 0 ? absl::StrCat(op.flops) : "-",
-                                    RateText(cost.work.PerSecond())}));
+    table.AddRow(
+        Cells{MarkdownText(op.label), MarkdownText(op.backend)} +
+        OnlyIf(described,
+               {TextOrDash(op.layer == op.name ? op.layer : ShortLayer(op)),
+                TextOrDash(ShapesText(op.input_shapes)),
+                TextOrDash(ShapesText(op.output_shapes)),
+                TextOrDash(op.data_type)}) +
+        CostCells(cost) +
+        OnlyIf(described, {op.flops > 0 ? absl::StrCat(op.flops) : "-",
+                           RateText(cost.work.PerSecond())}) +
+        OnlyIf(shortened, {MarkdownText(whole(cost))}));
   }
   table.AddRow(Cells{"(between ops)"} + Cells(8 + details.size(), "") +
                Cells{RoundedMicros(subgraph.runs.stats->self_ns),

@@ -49,7 +49,7 @@ check('states the figures of sessions and ops, and the drops', scene, async () =
   assert.match(await text('#warnings'), /: 12$/);
   assert.match(await text('#cards article:first-child'), /median of 4,999 runs.*max9\.000 ms/);
   assert.match(await text('#ops tbody tr:first-child td'),
-      /^\$0 Conv2D\|net \(session 0\) \/ main\|cpu\|4,999\|601\.5 µs\|.*\|8\.600 ms\|3\.007 s\|3\.007 s\|60\.1%$/);
+      /^\$0 Conv2D\|net \(session 0\) \/ main\|3\.007 s\|60\.1%\|4,999\|601\.5 µs\|.*\|8\.600 ms\|3\.007 s\|cpu$/);
   assert.match(await text('#slow tbody td'), /\|3,333\|9\.000 ms\|.*\|\$0 Conv2D \+8\.000 ms\|/);
 });
 

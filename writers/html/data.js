@@ -14,8 +14,8 @@
  * @typedef {{times: Times, latency: Bin[], median: Run, slowest: Run,
  *     buckets: [low: number, high: number, count: number][]}} RunHistory
  * @typedef {{name: string, type: string, backend: string, times: Times,
- *     layer: string, inputs: string, outputs: string, dataType: string,
- *     flops: ?number, gflops: ?number, self: number, share: ?number}} Op
+ *     layer: string, shortLayer: string, inputs: string, outputs: string,
+ *     dataType: string, flops: ?number, gflops: ?number, self: number, share: ?number}} Op
  * @typedef {{id: number, name: string, itemsPerSecond: ?number, ops: Op[],
  *     history: ?RunHistory}} Subgraph
  * @typedef {{name: string, pid: number, times: Times, share: ?number,

@@ -111,17 +111,19 @@ function showOps() {
   const ifKnown = column => (ops.some(op => column.value(op)) ? [column] : []);
   const setRows = addTable(byId('ops'), ops, [
     {title: 'Op', value: op => op.name},
-    ...ifKnown({title: 'Layer', value: op => op.layer}),
+    ...ifKnown({title: 'Layer', value: op => op.shortLayer}),
     PLACE_COLUMN,
-    {title: 'Backend', value: op => op.backend},
-    ...TIME_COLUMNS,
     {title: 'Self', value: op => op.self, format: time},
     {title: 'Share', value: op => op.share, format: percent},
     ...ifKnown({title: 'GFLOP/s', value: op => op.gflops, format: rate}),
+    ...TIME_COLUMNS,
+    {title: 'Backend', value: op => op.backend},
     ...ifKnown({title: 'FLOPs', value: op => op.flops, format: whole}),
     ...ifKnown({title: 'Data type', value: op => op.dataType}),
     ...ifKnown({title: 'Inputs', value: op => op.inputs}),
     ...ifKnown({title: 'Outputs', value: op => op.outputs}),
+    ...ifKnown({title: 'Whole layer', value: op =>
+      (op.shortLayer && op.shortLayer !== op.layer ? op.layer : '')}),
   ], 'Self');
   const search = /** @type {HTMLInputElement} */ (byId('search'));
   byId('op-count').textContent = counted(ops.length, 'op');
