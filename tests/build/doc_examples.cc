@@ -25,27 +25,30 @@ int64_t GpuNowNs() {
 }
 
 void Start() {
-#include "api_5.inc"
+#include "instrumenting_6.inc"
 }
 
+void Convolve() {}
+
 void Api() {
-#include "api_1.inc"
-#include "api_2.inc"
-#include "api_3.inc"
+#include "instrumenting_1.inc"
+#include "instrumenting_2.inc"
+#include "instrumenting_3.inc"
+#include "instrumenting_4.inc"
   RINGTRACE_RUN(run, main);
   const int64_t begin_ns = GpuNowNs();
   const int64_t end_ns = GpuNowNs();
-#include "api_4.inc"
+#include "instrumenting_5.inc"
 #include "production_1.inc"
 }
 
 void Memory(size_t size) {
-#include "memory_1.inc"
+#include "instrumenting_7.inc"
 }
 
 void Observers(uint32_t subgraph, uint32_t op, const void* execution) {
-#include "observers_1.inc"
-#include "observers_2.inc"
+#include "moving_1.inc"
+#include "moving_2.inc"
   if (us != ringtrace::ExecTimeTable::kNotFound) Log("no Conv2D has run");
 }
 
@@ -58,16 +61,16 @@ void Packets(const Frame& frame, int result, int64_t timestamp) {
   struct {
     void Push(int) {}
   } queue;
-#include "packets_1.inc"
+#include "instrumenting_8.inc"
   const int64_t begin_ns = GpuNowNs();
   const int64_t end_ns = begin_ns + 1000;
-#include "packets_2.inc"
+#include "instrumenting_9.inc"
 }
 
 void LoadModel() { Memory(100); }
 
 void Listeners() {
-#include "listeners_1.inc"
+#include "production_2.inc"
   if (bytes != 100) Log("the listener missed the weights");
 }
 
