@@ -29,7 +29,7 @@ target_include_directories(ringtrace_off INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>")
 
 # Compiled once, for both the library and ringtrace_internal.
-file(GLOB sources CONFIGURE_DEPENDS core/*/*.cc writers/*.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cc writers/*.cc)
 add_library(ringtrace_objects OBJECT ${sources})
 set_target_properties(ringtrace_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON

@@ -19,7 +19,8 @@ ringtrace_needs("the tests"
 enable_language(C)
 include(GoogleTest)
 
-# What every test gets. Of the macros, RINGTRACE_TEST_DATA is a string, empty if
+# What every test gets. Of the macros, TESTS_FOLDER is the path of this folder,
+# and RINGTRACE_TEST_DATA is a string, empty if
 # there is no such folder. RINGTRACE_TEST_EMULATOR is a braced list of the words
 # that go before a child program's path, empty in a native build:
 #   std::vector<std::string> command = RINGTRACE_TEST_EMULATOR;
@@ -28,6 +29,7 @@ list(TRANSFORM CMAKE_CROSSCOMPILING_EMULATOR REPLACE "(.+)" "\"\\1\""
 list(JOIN emulator ", " emulator)
 add_library(test_base INTERFACE)
 target_compile_definitions(test_base INTERFACE
+  "TESTS_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\""
   "RINGTRACE_TEST_DATA=\"${RINGTRACE_TEST_DATA}\""
   "RINGTRACE_TEST_EMULATOR={${emulator}}")
 target_link_libraries(test_base INTERFACE
@@ -54,14 +56,16 @@ endif()
 target_precompile_headers(test_support PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:<gmock/gmock.h$<ANGLE-R>>")
 
-# ringtrace_add_test(NAME [SOURCES FILE...] [LIBRARIES TARGET...]
+# ringtrace_add_test(NAME [ONLY_SOURCES] [SOURCES FILE...] [LIBRARIES TARGET...]
 #                    [PROGRAMS TARGET...])
-# Declares a GoogleTest executable, by default of this folder's *_test.cc. Each
-# of PROGRAMS is built first, and its path is a macro: MY_HOST_PATH for my_host.
+# Declares a GoogleTest executable, of SOURCES and every *_test.cc in and below
+# this folder, unless ONLY_SOURCES. Each of PROGRAMS is built first, and its path
+# is a macro: MY_HOST_PATH for my_host.
 function(ringtrace_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;PROGRAMS")
-  if(NOT arg_SOURCES)
-    file(GLOB arg_SOURCES CONFIGURE_DEPENDS *_test.cc)
+  cmake_parse_arguments(PARSE_ARGV 1 arg ONLY_SOURCES "" "SOURCES;LIBRARIES;PROGRAMS")
+  if(NOT arg_ONLY_SOURCES)
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS *_test.cc)
+    list(APPEND arg_SOURCES ${found})
   endif()
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE
@@ -81,12 +85,4 @@ function(ringtrace_add_test name)
     PROPERTIES TIMEOUT 300 LABELS ${name})
 endfunction()
 
-# A folder without a CMakeLists.txt is one executable: record/ is record_test.
-file(GLOB folders RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS *)
-foreach(folder IN LISTS folders)
-  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*_test.cc")
-  if(sources AND NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    ringtrace_add_test(${folder}_test SOURCES ${sources})
-  endif()
-endforeach()
-ringtrace_add_folders(*)
+ringtrace_add_folders(* tools/*)

@@ -10,8 +10,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "core/stats/profiler_config.h"
-#include "writers/outputs.h"
+#include "core/stats/packets/profiler_config.h"
+#include "writers/live/outputs.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "core/flush/problems.h"
+#include "core/system/problems.h"
 #include "ringtrace/c.h"
 
 namespace ringtrace::internal {

@@ -5,13 +5,13 @@
 
 #include <memory>
 
-#include "core/flush/problems.h"
+#include "core/system/problems.h"
 #include "core/model/record_sink.h"
 #include "core/model/sink.h"
 #include "core/model/trace.h"
 #include "core/stats/analysis.h"
 #include "writers/config.h"
-#include "writers/output_set.h"
+#include "writers/file/output_set.h"
 
 namespace ringtrace::internal {
 

@@ -14,7 +14,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/flush/pace.h"
-#include "core/flush/process_watch.h"
+#include "core/system/process_watch.h"
 #include "core/record/cold_section.h"
 #include "core/record/threads.h"
 

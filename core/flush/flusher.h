@@ -13,7 +13,7 @@
 #include <memory>
 #include <mutex>
 
-#include "core/flush/problems.h"
+#include "core/system/problems.h"
 #include "core/flush/sweeper.h"
 #include "core/model/record_sink.h"
 #include "core/record/patience.h"

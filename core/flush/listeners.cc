@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "core/flush/problems.h"
+#include "core/system/problems.h"
 #include "core/record/cold_section.h"
 #include "core/record/limits.h"
 #include "core/record/listener_epoch.h"

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/flush/board.h"
+#include "core/system/board.h"
 #include "core/model/record_sink.h"
 #include "core/record/recording.h"
 

@@ -16,7 +16,7 @@ namespace ringtrace::internal {
 inline constexpr uint32_t kUndecided = 0xfffffffe;
 
 // Reads the environment and leaves a generation other than kUndecided. Called
-// in a ColdSection; writers/start.cc defines it.
+// in a ColdSection; writers/live/start.cc defines it.
 void StartOnFirstUse();
 
 // The life of a recording, in order. Each needs a ColdSection.

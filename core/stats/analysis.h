@@ -7,11 +7,11 @@
 
 #include "core/model/sink.h"
 #include "core/model/trace.h"
-#include "core/stats/memory_tracker.h"
-#include "core/stats/packet_tracker.h"
-#include "core/stats/profiler_config.h"
-#include "core/stats/run_log.h"
-#include "core/stats/slow_runs.h"
+#include "core/stats/memory/tracker.h"
+#include "core/stats/packets/tracker.h"
+#include "core/stats/packets/profiler_config.h"
+#include "core/stats/runs/run_log.h"
+#include "core/stats/runs/slow_runs.h"
 #include "core/stats/statistics.h"
 
 namespace ringtrace::internal {

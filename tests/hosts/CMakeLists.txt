@@ -37,7 +37,6 @@ target_link_libraries(host_globals_shared PRIVATE ringtrace)
 target_link_libraries(host_globals_first PRIVATE ringtrace_internal)
 target_link_libraries(host_globals_last PRIVATE ringtrace_internal)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
-ringtrace_add_test(hosts_test SOURCES ${sources} PROGRAMS
+ringtrace_add_test(hosts_test SOURCES fixture.cc PROGRAMS
   host_program host_allocator host_loader host_plugin_first host_plugin_second
   host_globals_shared host_globals_first host_globals_last)

@@ -34,5 +34,3 @@ foreach(client client_0_1_0 plugin_0_1_0 client_today)
 endforeach()
 
 ringtrace_add_test(releases_test PROGRAMS ringtrace_cli client_0_1_0 client_today)
-target_compile_definitions(releases_test PRIVATE
-  "RELEASES=\"${CMAKE_CURRENT_SOURCE_DIR}\"")

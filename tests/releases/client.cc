@@ -13,7 +13,7 @@
 #include <thread>
 #include <vector>
 
-#include "tests/adapters/tflite_mock.h"
+#include "tests/core/include/tflite_mock.h"
 
 namespace {
 

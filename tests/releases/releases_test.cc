@@ -43,7 +43,7 @@ void ExpectAllOf(const Json& old, const Json& now, const std::string& path) {
 
 TEST(Release010, ItsFilesGiveTheReportsThatTheyGaveThen) {
   const TempDir dir;
-  std::filesystem::copy(RELEASES "/0.1.0", dir.path(),
+  std::filesystem::copy(TESTS_FOLDER "/releases/0.1.0", dir.path(),
                         std::filesystem::copy_options::recursive);
   Ringtrace({"recover", "box", "-o", "recovered"}, dir);
   for (const auto& [file, report] : {std::pair("trace.rtrace", "capture"),
@@ -75,7 +75,7 @@ TEST(Release010, ItsClientRunsWithTodaysLibrary) {
   const TempDir dir;
   EXPECT_EQ(RunClient(CLIENT_0_1_0_PATH, dir).out,
             "$0 Conv2D: 4 calls, 4 heard\n");
-  const Json old = ReadJson(RELEASES "/0.1.0/capture.report.json");
+  const Json old = ReadJson(TESTS_FOLDER "/releases/0.1.0/capture.report.json");
   const Json now = ReportOf("p.chrome.json", dir);
   ASSERT_EQ(now["ops"].items.size(), old["ops"].items.size());
   for (const Json& then : old["ops"].items) {

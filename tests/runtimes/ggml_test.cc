@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "gmock/gmock.h"
-#include "tests/adapters/allocations.h"
-#include "tests/adapters/seen_ops.h"
+#include "tests/core/include/allocations.h"
+#include "tests/core/include/seen_ops.h"
 #include "tests/support/rig.h"
 
 namespace ringtrace::test {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "tests/adapters/allocations.h"
+#include "tests/core/include/allocations.h"
 #include "tests/runtimes/profile.h"
 #include "tools/tflite_demo/model.h"
 
@@ -233,7 +233,7 @@ TEST_F(RealTfLite, BothTimelinesLoadInPerfettosTraceProcessor) {
       return absl::StrCat("extract_arg(arg_set_id, '", args, key, "')");
     };
     const Finished query = RunChild(Command(
-        {"node", HERE "/perfetto_query.mjs", engine, dir_.Path(file),
+        {"node", TESTS_FOLDER "/runtimes/perfetto_query.mjs", engine, dir_.Path(file),
          absl::StrCat("select 'problem ' || name from stats where value > 0 "
                       "and severity != 'info' union all "
                       "select category || ' ' || count(*) from slice where "

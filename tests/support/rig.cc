@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/record/threads.h"
 #include "gtest/gtest.h"
-#include "writers/start.h"
+#include "writers/live/start.h"
 
 namespace ringtrace::test {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <random>
 
-#include "core/stats/history.h"
+#include "core/stats/runs/history.h"
 #include "tests/writers/scene.h"
-#include "writers/outputs.h"
+#include "writers/live/outputs.h"
 
 namespace ringtrace::internal {
 namespace {

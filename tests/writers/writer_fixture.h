@@ -12,7 +12,7 @@
 #include "tests/support/read_markdown.h"
 #include "tests/support/temp_dir.h"
 #include "tests/writers/scene.h"
-#include "writers/outputs.h"
+#include "writers/live/outputs.h"
 
 namespace ringtrace::internal {
 

@@ -7,7 +7,7 @@ ringtrace_needs("the command"
   simdjson_FOUND libsimdjson-dev
   ZLIB_FOUND zlib1g-dev)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 # The library has taken the target name "ringtrace".
 add_executable(ringtrace_cli ${sources})
 set_target_properties(ringtrace_cli PROPERTIES

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/flush/board.h"
+#include "core/system/board.h"
 
 namespace ringtrace::internal {
 

@@ -10,8 +10,8 @@
 #include "tools/cli/inputs.h"
 #include "tools/cli/staging.h"
 #include "tools/cli/terminal.h"
-#include "writers/caveats.h"
-#include "writers/outputs.h"
+#include "writers/text/caveats.h"
+#include "writers/live/outputs.h"
 
 namespace ringtrace::internal {
 

@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "core/flush/board.h"
+#include "core/system/board.h"
 #include "core/record/clock.h"
 #include "core/record/usage.h"
 #include "ringtrace/ringtrace.h"

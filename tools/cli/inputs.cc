@@ -10,7 +10,7 @@
 #include "absl/strings/strip.h"
 #include "tools/cli/terminal.h"
 #include "tools/readers/decimal.h"
-#include "writers/faults.h"
+#include "writers/text/faults.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -8,10 +8,10 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/conversion.h"
 #include "tools/cli/terminal.h"
-#include "tools/readers/black_box.h"
-#include "writers/lanes.h"
-#include "writers/numbers.h"
-#include "writers/op_text.h"
+#include "tools/readers/capture/black_box.h"
+#include "writers/text/titles.h"
+#include "writers/text/numbers.h"
+#include "writers/text/op_text.h"
 
 namespace ringtrace::internal {
 namespace {

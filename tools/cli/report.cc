@@ -11,12 +11,12 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/report_tables.h"
-#include "writers/caveats.h"
-#include "writers/escape.h"
-#include "writers/faults.h"
-#include "writers/lanes.h"
-#include "writers/numbers.h"
-#include "writers/op_text.h"
+#include "writers/text/caveats.h"
+#include "writers/text/escape.h"
+#include "writers/text/faults.h"
+#include "writers/text/titles.h"
+#include "writers/text/numbers.h"
+#include "writers/text/op_text.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -11,7 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/stats/summary.h"
-#include "writers/op_text.h"
+#include "writers/text/op_text.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -9,9 +9,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "writers/escape.h"
-#include "writers/numbers.h"
-#include "writers/op_text.h"
+#include "writers/text/escape.h"
+#include "writers/text/numbers.h"
+#include "writers/text/op_text.h"
 
 namespace ringtrace::internal {
 namespace {

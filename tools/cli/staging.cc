@@ -17,7 +17,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "tools/cli/inputs.h"
-#include "writers/output_file.h"
+#include "writers/file/output_file.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -13,7 +13,7 @@
 #include "core/model/catalog.h"
 #include "core/record/clock.h"
 #include "tools/cli/commands.h"
-#include "writers/escape.h"
+#include "writers/text/escape.h"
 
 namespace ringtrace::internal {
 namespace {

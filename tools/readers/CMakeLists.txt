@@ -4,7 +4,7 @@ ringtrace_needs("the readers"
   simdjson_FOUND libsimdjson-dev
   ZLIB_FOUND zlib1g-dev)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_library(ringtrace_readers STATIC ${sources})
 # Headers take most of the time that it needs to compile.
 set_target_properties(ringtrace_readers PROPERTIES UNITY_BUILD ON)

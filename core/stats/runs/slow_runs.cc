@@ -1,0 +1,321 @@
+#include "core/stats/runs/slow_runs.h"
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <map>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+#include "core/stats/by_slot.h"
+#include "core/stats/runs/run_profile.h"
+
+namespace ringtrace::internal {
+namespace {
+
+// The medians come from this many runs, drawn evenly from all.
+constexpr size_t kRunsInSample = 31;
+// Runs and readings looked back on, for overlaps and frequencies.
+constexpr size_t kLookBack = 64;
+// Op rows of all kept runs, and runs open at once.
+constexpr size_t kMaxProfileRows = 500'000;
+constexpr size_t kMaxOpenProfiles = 1024;
+
+using OpTimes = std::vector<SlowRun::Excess>;
+
+// Leaves one row for each op.
+void SumByOp(OpTimes& rows) {
+  std::sort(rows.begin(), rows.end(), [](const auto& a, const auto& b) {
+    return std::less<>()(a.op, b.op);
+  });
+  size_t kept = 0;
+  for (const SlowRun::Excess& row : rows) {
+    if (kept > 0 && rows[kept - 1].op == row.op) {
+      rows[kept - 1].ns = SaturatingAdd(rows[kept - 1].ns, row.ns);
+    } else {
+      rows[kept++] = row;
+    }
+  }
+  rows.resize(kept);
+}
+
+struct EndedRun {
+  const ProcessDef* process;
+  uint32_t session;
+  int64_t begin_ns;
+  int64_t end_ns;
+  // Less than the whole, if this stands for several runs.
+  int64_t busy_ns;
+};
+
+// Merges the runs of a session more coarsely the older they are, so that a long
+// run can still be held against thousands of short ones.
+void Coarsen(std::vector<EndedRun>& ended) {
+  const int64_t now_ns = ended.back().end_ns;
+  size_t kept = 0;
+  for (const EndedRun& run : ended) {
+    size_t last = kept;
+    while (last > 0 && (ended[last - 1].session != run.session ||
+                        ended[last - 1].process != run.process))
+      --last;
+    if (last > 0 &&
+        run.end_ns - ended[last - 1].begin_ns <= (now_ns - run.end_ns) / 4) {
+      EndedRun& merged = ended[last - 1];
+      merged.end_ns = std::max(merged.end_ns, run.end_ns);
+      merged.busy_ns = SaturatingAdd(merged.busy_ns, run.busy_ns);
+    } else {
+      ended[kept++] = run;
+    }
+  }
+  ended.resize(kept);
+  const size_t excess = kept - std::min(kept, 3 * kLookBack);
+  ended.erase(ended.begin(), ended.begin() + static_cast<ptrdiff_t>(excess));
+}
+
+void AddOverlap(RunProfile& run, const EndedRun& other) {
+  constexpr size_t kMaxOverlaps = 8;
+  int64_t ns = std::min(run.end_ns, other.end_ns) -
+               std::max(run.begin_ns, other.begin_ns);
+  if (ns <= 0 || other.session == run.info.session ||
+      other.process != run.info.subgraph->session->process) {
+    return;
+  }
+  const double density = static_cast<double>(other.busy_ns) /
+                         static_cast<double>(other.end_ns - other.begin_ns);
+  ns = static_cast<int64_t>(static_cast<double>(ns) * std::min(density, 1.0));
+  for (auto& [session, total_ns] : run.overlaps) {
+    if (session != other.session) continue;
+    total_ns = SaturatingAdd(total_ns, ns);
+    return;
+  }
+  if (run.overlaps.size() < kMaxOverlaps) {
+    run.overlaps.emplace_back(other.session, ns);
+  }
+}
+
+absl::string_view TypeOfCore(const ProcessDef& process, uint32_t core) {
+  const std::vector<std::string>& types = process.core_types;
+  return core < types.size() ? absl::string_view(types[core]) : "";
+}
+
+template <typename T>
+void PushRecent(std::deque<T>& recent, T item) {
+  if (recent.size() == kLookBack) recent.pop_front();
+  recent.push_back(std::move(item));
+}
+
+}  // namespace
+
+struct SlowRuns::State {
+  struct Kept {
+    const SubgraphDef* subgraph = nullptr;
+    Histogram latency;
+    std::map<std::string, Histogram> by_core_type;
+    RunProfiles sample;
+    RunProfiles slowest;  // The slowest first.
+  };
+
+  OpTimes* RowsOf(uint64_t root);
+  void EndRun(const SpanEvent& span);
+  void Keep(const SpanEvent& span, Kept& kept, OpTimes& rows);
+  std::shared_ptr<RunProfile> Describe(const SpanEvent& span, OpTimes& rows);
+  int64_t LowestMhz(const SpanEvent& span, uint32_t core) const;
+
+  uint64_t count = 0;
+  size_t kept_rows = 0;  // Before the profiles, whose deleters count it down.
+  BySlot<Kept> subgraphs;
+  uint64_t random = 0;
+
+  absl::flat_hash_map<uint64_t, OpTimes> open;  // By the root's serial.
+  uint64_t last_root = 0;
+  OpTimes* last_rows = nullptr;
+  OpTimes spare;
+
+  std::vector<EndedRun> ended;
+  // Runs that end later may still turn out to have overlapped these.
+  std::deque<std::shared_ptr<RunProfile>> lately_kept;
+  // Changes of frequency, as time and MHz, by process slot and core.
+  absl::flat_hash_map<std::pair<uint32_t, uint32_t>,
+                      std::deque<std::pair<int64_t, int64_t>>>
+      frequencies;
+};
+
+OpTimes* SlowRuns::State::RowsOf(uint64_t root) {
+  if (root == last_root) return last_rows;
+  auto found = open.find(root);
+  if (found == open.end()) {
+    // Only runs that were reported after their root can pile up.
+    if (open.size() >= kMaxOpenProfiles) {
+      open.erase(std::min_element(
+          open.begin(), open.end(),
+          [](const auto& a, const auto& b) { return a.first < b.first; }));
+    }
+    found = open.emplace(root, std::exchange(spare, {})).first;
+  }
+  last_root = root;
+  return last_rows = &found->second;
+}
+
+void SlowRuns::State::EndRun(const SpanEvent& span) {
+  OpTimes& rows = *RowsOf(span.run->root);
+  if (span.counts()) {
+    Kept& kept = subgraphs[span.run->subgraph->slot];
+    kept.subgraph = span.run->subgraph;
+    kept.latency.Add(span.duration_ns());
+    const ProcessDef& process = *span.thread->process;
+    if (span.run_usage != nullptr && !process.core_types.empty()) {
+      const auto first = TypeOfCore(process, span.run_usage->first_core);
+      const auto last = TypeOfCore(process, span.run_usage->used.core);
+      kept.by_core_type[ValidUtf8(first == last ? first : "moved")].Add(
+          span.duration_ns());
+    }
+    Keep(span, kept, rows);
+  }
+  rows.clear();
+  spare = std::move(rows);
+  open.erase(span.run->root);
+  last_root = 0;
+
+  const EndedRun run = {span.thread->process, span.run->session, span.begin_ns,
+                        span.end_ns, span.duration_ns()};
+  for (auto other = lately_kept.rbegin();
+       other != lately_kept.rend() && (*other)->end_ns > run.begin_ns;
+       ++other) {
+    AddOverlap(**other, run);
+  }
+  ended.push_back(run);
+  if (ended.size() == 4 * kLookBack) Coarsen(ended);
+}
+
+void SlowRuns::State::Keep(const SpanEvent& span, Kept& kept, OpTimes& rows) {
+  // Reservoir sampling, the same every time.
+  random = random * 6364136223846793005U + 1442695040888963407U;
+  const uint64_t place = kept.sample.size() < kRunsInSample
+                             ? kept.sample.size()
+                             : (random >> 16) % kept.latency.count();
+  const bool slow = kept.slowest.size() < count ||
+                    span.duration_ns() > kept.slowest.back()->duration_ns();
+  if (place >= kRunsInSample && !slow) return;
+  SumByOp(rows);
+  // The slowest have a margin of their own, in which they replace one another.
+  const size_t limit = slow ? 2 * kMaxProfileRows : kMaxProfileRows;
+  if (kept_rows + rows.size() > limit) return;
+
+  const std::shared_ptr<RunProfile> run = Describe(span, rows);
+  if (place == kept.sample.size() && place < kRunsInSample) {
+    kept.sample.push_back(run);
+  } else if (place < kRunsInSample) {
+    kept.sample[static_cast<size_t>(place)] = run;
+  }
+  if (slow) {
+    const auto faster = std::partition_point(
+        kept.slowest.begin(), kept.slowest.end(), [&](const auto& other) {
+          return other->duration_ns() >= run->duration_ns();
+        });
+    kept.slowest.insert(faster, run);
+    if (kept.slowest.size() > count) kept.slowest.pop_back();
+  }
+  PushRecent(lately_kept, run);
+}
+
+std::shared_ptr<RunProfile> SlowRuns::State::Describe(const SpanEvent& span,
+                                                      OpTimes& rows) {
+  kept_rows += rows.size();
+  std::shared_ptr<RunProfile> run(new RunProfile, [this](auto* old) {
+    kept_rows -= old->ops.size();
+    delete old;
+  });
+  run->info = *span.run;
+  run->begin_ns = span.begin_ns;
+  run->end_ns = span.end_ns;
+  run->ops = rows;
+  for (const EndedRun& other : ended) AddOverlap(*run, other);
+  if (span.run_usage == nullptr) return run;
+  run->usage = *span.run_usage;
+  for (const uint32_t core : {run->usage->first_core, run->usage->used.core}) {
+    run->on_little_core |= TypeOfCore(*span.thread->process, core) == "LITTLE";
+  }
+  run->lowest_mhz = LowestMhz(span, run->usage->used.core);
+  return run;
+}
+
+int64_t SlowRuns::State::LowestMhz(const SpanEvent& span, uint32_t core) const {
+  const auto found = frequencies.find({span.thread->process->slot, core});
+  if (found == frequencies.end()) return 0;
+  int64_t lowest = 0;
+  for (const auto& [ns, mhz] : found->second) {
+    if (ns > span.end_ns) break;
+    lowest = ns <= span.begin_ns || lowest == 0 ? mhz : std::min(lowest, mhz);
+  }
+  return lowest;
+}
+
+SlowRuns::SlowRuns(Trace& /*trace*/, uint64_t count)
+    : state_(std::make_unique<State>()) {
+  state_->count = count;
+}
+
+SlowRuns::~SlowRuns() = default;
+
+void SlowRuns::OnSpan(const SpanEvent& span) {
+  if (span.kind == SpanKind::kScope || span.run->delivered ||
+      state_->count == 0) {
+    return;
+  }
+  OpTimes& rows = *state_->RowsOf(span.run->root);
+  // A loop repeats its ops, so a long run need not take more room.
+  constexpr size_t kSumFrom = 4096;
+  if (rows.size() == rows.capacity() && rows.size() >= kSumFrom) {
+    SumByOp(rows);
+    rows.reserve(2 * rows.size());
+  }
+  // Field by field: a copy of a temporary would wait for its stores.
+  SlowRun::Excess& row = rows.emplace_back();
+  row.op = span.op;
+  row.ns = span.self_ns;
+  if (span.kind == SpanKind::kRun && span.run->outermost()) {
+    state_->EndRun(span);
+  }
+}
+
+void SlowRuns::OnCounter(const CounterEvent& counter) {
+  absl::string_view name = counter.name->text;
+  const int64_t* mhz = std::get_if<int64_t>(&counter.value);
+  uint32_t core = 0;
+  if (!counter.builtin || mhz == nullptr ||
+      !absl::ConsumePrefix(&name, "cpu") ||
+      !absl::ConsumeSuffix(&name, " MHz") || !absl::SimpleAtoi(name, &core)) {
+    return;
+  }
+  auto& changes = state_->frequencies[{counter.process->slot, core}];
+  if (changes.empty() || changes.back().second != *mhz) {
+    PushRecent(changes, {counter.ns, *mhz});
+  }
+}
+
+std::vector<SlowRun> SlowRuns::Explain() const {
+  std::vector<SlowRun> explained;
+  state_->subgraphs.ForEach([&](const State::Kept& kept) {
+    if (kept.sample.size() < 3) return;
+    const int64_t median_ns = kept.latency.Percentile(50);
+    for (const auto& run : kept.slowest) {
+      if (run->duration_ns() - median_ns <= median_ns / 20) break;
+      explained.push_back(ExplainRun(*run, kept.sample, median_ns));
+    }
+  });
+  return explained;
+}
+
+std::vector<CoreTypeLatency> SlowRuns::ByCoreType() const {
+  std::vector<CoreTypeLatency> rows;
+  state_->subgraphs.ForEach([&](const State::Kept& kept) {
+    for (const auto& [type, runs] : kept.by_core_type) {
+      rows.push_back({kept.subgraph, type, &runs});
+    }
+  });
+  return rows;
+}
+
+}  // namespace ringtrace::internal

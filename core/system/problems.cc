@@ -1,0 +1,86 @@
+#include "core/system/problems.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <ctime>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+
+namespace ringtrace::internal {
+namespace {
+
+// Writes with the signals that a failed write raises blocked, and takes them
+// back unless the host had them pending already.
+void WriteQuietly(int fd, absl::string_view bytes) {
+  sigset_t raised;
+  sigset_t before;
+  sigset_t pending;
+  sigemptyset(&raised);
+  sigaddset(&raised, SIGPIPE);
+  sigaddset(&raised, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &raised, &before);
+  sigpending(&pending);
+  if (write(fd, bytes.data(), bytes.size()) < 0) {
+    for (const int signal : {SIGPIPE, SIGXFSZ}) {
+      if (sigismember(&pending, signal) == 1) sigdelset(&raised, signal);
+    }
+    const timespec no_wait = {};
+    sigtimedwait(&raised, nullptr, &no_wait);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+}  // namespace
+
+void Say(absl::string_view text) {
+  // Within PIPE_BUF, so that the line is written whole and without waiting.
+  constexpr size_t kMaxLine = 4000;
+  constexpr int kPatienceMs = 100;
+  char line[kMaxLine + 8] = "ringtrace: ";
+  size_t length = std::strlen(line);
+  for (const char c : text) {
+    if (length >= kMaxLine) break;
+    if (absl::ascii_iscntrl(static_cast<unsigned char>(c))) {
+      length +=
+          static_cast<size_t>(absl::SNPrintF(line + length, 5, "\\x%02x", c));
+    } else {
+      line[length++] = c;
+    }
+  }
+  line[length++] = '\n';
+  pollfd err = {STDERR_FILENO, POLLOUT, 0};
+  if (poll(&err, 1, kPatienceMs) != 0)
+    WriteQuietly(STDERR_FILENO, {line, length});
+}
+
+void Problems::Report(absl::string_view text) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (std::count(reports_.begin(), reports_.end(), text) > 0) return;
+    reports_.emplace_back(text);
+  }
+  Say(text);
+}
+
+void Problems::ReportFailure(const std::exception& error) noexcept {
+  try {
+    Report(absl::StrCat("recording ended: ", error.what()));
+  } catch (const std::exception&) {
+    Say(kOutOfMemory);
+    const std::lock_guard lock(mutex_);
+    failed_ = true;
+  }
+}
+
+std::string Problems::Message() const {
+  const std::lock_guard lock(mutex_);
+  return failed_ ? kOutOfMemory : absl::StrJoin(reports_, "; ");
+}
+
+}  // namespace ringtrace::internal

@@ -1,8 +1,0 @@
-add_executable(c_user c_user.c)
-set_target_properties(c_user PROPERTIES
-  C_STANDARD 11 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
-target_compile_options(c_user PRIVATE -pedantic -Werror)
-target_link_libraries(c_user PRIVATE ringtrace::ringtrace)
-
-ringtrace_add_test(adapters_test PROGRAMS c_user)
-target_sources(adapters_test PRIVATE allocations.cc)

@@ -1,0 +1,313 @@
+// Why a run was slow: real faults, and sample boards.
+
+#include "core/stats/runs/slow_runs.h"
+
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <thread>
+
+#include "core/system/board.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/support/net.h"
+#include "tests/support/read_markdown.h"
+#include "tests/support/rig.h"
+#include "tests/support/temp_dir.h"
+#include "writers/live/start.h"
+
+namespace ringtrace::test {
+namespace {
+
+std::vector<std::string> KindsOf(const internal::SlowRun& run) {
+  std::vector<std::string> kinds;
+  for (const auto& evidence : run.evidence) kinds.emplace_back(evidence.kind);
+  return kinds;
+}
+
+int64_t SleepsOfThisThread() {
+  rusage usage = {};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
+}
+
+// Records quick runs and one whose op "Relu" does `fault`; explains that one.
+// `slept` is whether the kernel says that the thread slept in it.
+std::vector<std::string> EvidenceFor(const std::function<void()>& fault,
+                                     bool& slept) {
+  constexpr uint64_t kFaulty = 10;
+  internal::RecordingSettings settings;
+  settings.clock = internal::BestClock();
+  settings.usage = internal::UsageMode::kEdge;
+  Rig rig(settings);
+  internal::SlowRuns slow_runs(rig.trace, 20);
+  rig.AddSink(&slow_runs);
+  const Net net;
+  for (uint64_t i = 0; i < 20; ++i) {
+    const int64_t sleeps = SleepsOfThisThread();
+    {
+      RINGTRACE_RUN(run, net.main);
+      RINGTRACE_STEP(run, net.conv);
+      RINGTRACE_STEP(run, net.relu);
+      if (i == kFaulty) fault();
+    }
+    if (i == kFaulty) slept = SleepsOfThisThread() != sleeps;
+  }
+  rig.Finish();
+  for (const internal::SlowRun& run : slow_runs.Explain()) {
+    if (run.info.number != kFaulty) continue;
+    EXPECT_EQ(run.ops.at(0).op->name, "Relu");
+    return KindsOf(run);
+  }
+  ADD_FAILURE() << "the faulty run is not among the slow ones";
+  return {};
+}
+
+// For a fault that has no sleep in it. The machine may add one, as when a
+// hypervisor fetches a page, and "waiting" would then be true. Empty if it did
+// so each time.
+std::optional<std::vector<std::string>> EvidenceWithoutASleep(
+    const std::function<void()>& fault) {
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    bool slept = false;
+    std::vector<std::string> kinds = EvidenceFor(fault, slept);
+    if (!slept) return kinds;
+  }
+  return std::nullopt;
+}
+
+constexpr char kAlwaysSlept[] =
+    "this machine put the thread to sleep in every attempt";
+
+// Other work on the machine may preempt any of these as well.
+
+TEST(RealFaultsTest, ASleepIsWaiting) {
+  bool slept = false;
+  const auto kinds = EvidenceFor([] { usleep(200'000); }, slept);
+  EXPECT_TRUE(slept);
+  EXPECT_THAT(kinds, testing::Contains("waiting"));
+  EXPECT_THAT(kinds, testing::Not(testing::Contains("page faults")));
+}
+
+TEST(RealFaultsTest, AStormOfPageFaultsIsPageFaults) {
+  const auto page = static_cast<size_t>(getpagesize());
+  const size_t bytes = 40'000 * page;
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(memory, MAP_FAILED);
+  madvise(memory, bytes, MADV_NOHUGEPAGE);
+  const auto kinds = EvidenceWithoutASleep([&] {
+    madvise(memory, bytes, MADV_DONTNEED);  // After an earlier attempt.
+    for (size_t i = 0; i < bytes; i += page) {
+      static_cast<volatile char*>(memory)[i] = 1;
+    }
+  });
+  munmap(memory, bytes);
+  if (!kinds) GTEST_SKIP() << kAlwaysSlept;
+  EXPECT_THAT(*kinds, testing::Contains("page faults"));
+  EXPECT_THAT(*kinds, testing::Not(testing::Contains("waiting")));
+}
+
+TEST(RealFaultsTest, ABusyNeighbourOnTheSameCoreIsPreemption) {
+  std::optional<std::vector<std::string>> kinds;
+  std::thread([&kinds] {
+    cpu_set_t one_core = {};
+    CPU_SET(static_cast<size_t>(sched_getcpu()), &one_core);
+    ASSERT_EQ(sched_setaffinity(0, sizeof(one_core), &one_core), 0);
+    const auto work_until = [](uint64_t cpu_ns) {
+      while (internal::ReadThreadUsage().cpu_ns < cpu_ns) {
+      }
+    };
+    std::atomic<bool> done{false};
+    std::thread neighbour([&done] {
+      while (!done) {
+      }
+    });
+    kinds = EvidenceWithoutASleep(
+        [&] { work_until(internal::ReadThreadUsage().cpu_ns + 100'000'000); });
+    done = true;
+    neighbour.join();
+  }).join();
+  if (!kinds) GTEST_SKIP() << kAlwaysSlept;
+  EXPECT_THAT(*kinds, testing::ElementsAre("preempted"));
+}
+
+void PutSysFile(const std::string& path, const std::string& text) {
+  std::filesystem::create_directories(
+      std::filesystem::path(path).parent_path());
+  WriteFile(path, text + "\n");
+}
+
+std::string CoreFile(const TempDir& root, int core, const std::string& name) {
+  return root.Path("sys/devices/system/cpu/cpu" + std::to_string(core) + "/" +
+                   name);
+}
+
+void PutCluster(const TempDir& root, int first, int count, const char* khz) {
+  for (int core = first; core < first + count; ++core) {
+    PutSysFile(CoreFile(root, core, "cpufreq/related_cpus"),
+               std::to_string(first));
+    PutSysFile(CoreFile(root, core, "cpufreq/scaling_governor"), "ondemand");
+    PutSysFile(CoreFile(root, core, "cpufreq/cpuinfo_max_freq"), khz);
+    PutSysFile(CoreFile(root, core, "cpufreq/scaling_cur_freq"), khz);
+  }
+}
+
+// Four Cortex-A7 and four A15, with capacities.
+void PutOdroidXu4(const TempDir& root) {
+  PutCluster(root, 0, 4, "1400000");
+  PutCluster(root, 4, 4, "2000000");
+  for (int core = 0; core < 8; ++core) {
+    PutSysFile(CoreFile(root, core, "cpu_capacity"), core < 4 ? "377" : "1024");
+  }
+  PutSysFile(root.Path("sys/class/thermal/thermal_zone0/type"), "cpu0-thermal");
+  PutSysFile(root.Path("sys/class/thermal/thermal_zone0/temp"), "61500");
+}
+
+std::string TypesOf(const internal::Board& board) {
+  std::string types;
+  for (const internal::Core& core : board.cores()) types += core.type + ",";
+  return types;
+}
+
+TEST(BoardTest, AnOdroidXu4IsToldByCapacities) {
+  const TempDir root;
+  PutOdroidXu4(root);
+  internal::Board board(root.path());
+  EXPECT_EQ(TypesOf(board), "LITTLE,LITTLE,LITTLE,LITTLE,big,big,big,big,");
+  EXPECT_EQ(board.cores()[7].governor, "ondemand");
+  const std::vector<internal::Reading> readings = board.Read();
+  ASSERT_EQ(readings.size(), 9U);
+  EXPECT_EQ(readings[5].name, "cpu5 MHz");
+  EXPECT_EQ(readings[5].value, 2000);
+  EXPECT_EQ(readings[8].name, "cpu0-thermal °C");
+  EXPECT_EQ(readings[8].value, 61);
+}
+
+TEST(BoardTest, AnOdroidN2IsToldByPartsThoughItsLittleCoresClockHigher) {
+  const TempDir root;
+  PutCluster(root, 0, 2, "1896000");
+  PutCluster(root, 2, 4, "1800000");
+  std::string info;
+  for (int core = 0; core < 6; ++core) {
+    info += "processor\t: " + std::to_string(core) +
+            "\nCPU part\t: " + (core < 2 ? "0xd03\n\n" : "0xd09\n\n");
+  }
+  PutSysFile(root.Path("proc/cpuinfo"), info);
+  EXPECT_EQ(TypesOf(internal::Board(root.path())),
+            "LITTLE,LITTLE,big,big,big,big,");
+}
+
+TEST(BoardTest, AbsentFilesAreNormal) {
+  const TempDir root;
+  PutSysFile(CoreFile(root, 0, "online"), "1");
+  internal::Board board(root.path());
+  EXPECT_EQ(TypesOf(board), ",");
+  EXPECT_TRUE(board.Read().empty());
+}
+
+TEST(SlowRunsTest, ALongRunIsHeldAgainstThousandsOfShortOnes) {
+  Rig rig(InjectedSettings(1 << 16));
+  internal::SlowRuns slow_runs(rig.trace, 1);
+  rig.AddSink(&slow_runs);
+  const Net net;
+  const Net other;
+  for (int i = 0; i < 5; ++i) {
+    RINGTRACE_RUN(run, net.main);
+    Pass(1'000'000);
+    if (i < 4) continue;
+    Worker().Do([&other] {
+      for (int j = 0; j < 3000; ++j) {
+        RINGTRACE_RUN(brief, other.main);
+        Pass(1000);
+      }
+    });
+  }
+  rig.Finish();
+  const std::vector<internal::SlowRun> runs = slow_runs.Explain();
+  ASSERT_EQ(runs.size(), 1U);
+  EXPECT_THAT(runs[0].EvidenceText(),
+              testing::HasSubstr("for 75% of it (median 0%)"));
+}
+
+const TempDir* sample_board;
+std::atomic<uint32_t> sample_core;
+
+TEST(SlowRunsTest, TheMarkdownNamesTheOpAndTheEvidenceOrSaysThereIsNone) {
+  const TempDir dir;
+  PutOdroidXu4(dir);
+  sample_board = &dir;
+  sample_core = 4;
+  internal::AdjustSettingsForTest([](internal::RecordingSettings& settings) {
+    Inject(settings);
+    settings.board_root = sample_board->path();
+    settings.read_thread_usage = [] {
+      return internal::ThreadUsage{
+          static_cast<uint64_t>(FakeNs()), 0, 0, 0, 0, sample_core};
+    };
+  });
+  Options options;
+  options.output = dir.Path("p");
+  ASSERT_TRUE(Start(options).ok);
+  internal::AdjustSettingsForTest(nullptr);
+  const Net net;
+  const Net other;
+  const auto infer = [&net](int64_t relu_ms) {
+    RINGTRACE_RUN(run, net.main);
+    RINGTRACE_STEP(run, net.conv);
+    Pass(100'000'000);
+    RINGTRACE_STEP(run, net.relu);
+    Pass(relu_ms * 1'000'000);
+  };
+  // The board is read when there are events, a quarter of a second apart.
+  const auto read_board = [] {
+    Flush();
+    Pass(1'000'000'000);
+    RINGTRACE_INSTANT("awake");
+    Flush();
+  };
+  read_board();
+  for (int i = 0; i < 10; ++i) infer(100);
+  infer(500);
+  sample_core = 1;
+  infer(400);
+  sample_core = 4;
+  Token busy;
+  Worker worker;
+  worker.Do([&] { busy = Begin(other.main); });
+  infer(300);
+  Pass(1);
+  worker.Do([&] { End(busy); });
+  Flush();
+  PutCluster(dir, 4, 4, "900000");
+  read_board();
+  infer(200);
+  ASSERT_TRUE(Stop().ok);
+
+  const Markdown report = ReadMarkdown(dir.Path("p.table.md"));
+  for (const char* line :
+       {"Relu +400000\nEvidence: none found",
+        "Relu +300000\nEvidence: ran on a LITTLE core\n",
+        "Relu +200000\nEvidence: overlapped with session",
+        "Relu +100000\nEvidence: clock lowered to 900 MHz (median 2000)"}) {
+    EXPECT_THAT(report.prose, testing::HasSubstr(line));
+  }
+  const ParsedTable by_type = report.Table("Latency by core type");
+  EXPECT_THAT(by_type.Column("core"),
+              testing::ElementsAre("LITTLE", "big", "big"));
+  EXPECT_THAT(by_type.Column("runs"), testing::ElementsAre("1", "13", "1"));
+  EXPECT_THAT(ReadFile(dir.Path("p.chrome.json")),
+              testing::HasSubstr("cpu0-thermal"));
+  const std::string snpe = ReadFile(dir.Path("p.snpe.json"));
+  EXPECT_THAT(snpe, testing::HasSubstr("maxrss"));
+  EXPECT_THAT(snpe, testing::Not(testing::ContainsRegex("thermal|MHz")));
+}
+
+}  // namespace
+}  // namespace ringtrace::test

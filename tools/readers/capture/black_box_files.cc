@@ -1,0 +1,223 @@
+#include "tools/readers/capture/black_box_files.h"
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "core/record/ring_store.h"
+#include "simdjson.h"
+#include "writers/live/black_box.h"
+
+namespace ringtrace::internal {
+namespace {
+
+using BoxValue = simdjson::simdjson_result<simdjson::dom::element>;
+
+// The largest ring, with room to spare.
+constexpr uintmax_t kMaxBoxFileBytes = (uintmax_t{1} << 30) + (1 << 20);
+
+absl::Status ReadBoxFile(const std::string& path, std::string& bytes) {
+  std::error_code error;
+  const uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) return absl::NotFoundError(path + ": " + error.message());
+  if (size > kMaxBoxFileBytes) {
+    return absl::DataLossError(path + ": larger than any black box's file");
+  }
+  bytes.resize(static_cast<size_t>(size));
+  std::ifstream file(path, std::ios::binary);
+  if (file.read(bytes.data(), static_cast<std::streamsize>(size))) return {};
+  return absl::DataLossError(path + ": " + std::strerror(errno));
+}
+
+// These throw simdjson_error on a value of another type.
+
+std::vector<uint64_t> BoxNumbers(BoxValue array, size_t least = 0) {
+  std::vector<uint64_t> numbers;
+  for (const auto item : array.get_array()) numbers.push_back(uint64_t{item});
+  if (numbers.size() < least) {
+    throw simdjson::simdjson_error(simdjson::INDEX_OUT_OF_BOUNDS);
+  }
+  return numbers;
+}
+
+std::string BoxText(BoxValue value) {
+  return std::string(value.get_string().value());
+}
+
+Shapes BoxShapes(BoxValue array) {
+  Shapes shapes;
+  for (const auto shape : array.get_array()) {
+    std::vector<int64_t>& dims = shapes.emplace_back();
+    for (const auto dim : shape.get_array()) dims.push_back(int64_t{dim});
+  }
+  return shapes;
+}
+
+uint32_t Low32(uint64_t number) { return static_cast<uint32_t>(number); }
+
+Definition ParseBoxDefinition(BoxValue line) {
+  const auto number = [&line](size_t i) {
+    return line.at(i).get_uint64().value();
+  };
+  if (number(0) > static_cast<uint64_t>(Definition::Type::kSessionEnd)) {
+    throw simdjson::simdjson_error(simdjson::NUMBER_OUT_OF_RANGE);
+  }
+  Definition definition;
+  definition.type = static_cast<Definition::Type>(number(0));
+  definition.id = Low32(number(1));
+  definition.parent = Low32(number(2));
+  definition.index = Low32(number(3));
+  definition.ticks = number(4);
+  definition.name = BoxText(line.at(5));
+  OpDetails& op = definition.op;
+  op.type = BoxText(line.at(6));
+  op.backend = BoxText(line.at(7));
+  op.fused = Low32(number(8));
+  op.io_bytes = number(9);
+  op.quantized = number(10) != 0;
+  op.input_shapes = BoxShapes(line.at(11));
+  // The lines of 0.1.0 end here.
+  if (line.get_array().size() == 12) return definition;
+  op.layer = BoxText(line.at(12));
+  op.output_shapes = BoxShapes(line.at(13));
+  op.data_type = BoxText(line.at(14));
+  op.flops = number(15);
+  return definition;
+}
+
+void ParseBoxState(BoxValue state, BoxContent& box) {
+  ProcessInfo& process = box.process;
+  process.pid = Low32(state["pid"].get_uint64().value());
+  process.name = BoxText(state["name"]);
+  process.clock = BoxText(state["clock"]);
+  std::vector<uint64_t> n = BoxNumbers(state["process"], 8);
+  process.ticks_are_ns = n[0] != 0;
+  process.span_cost_ns = Low32(n[1]);
+  process.start = {n[2], static_cast<int64_t>(n[3])};
+  process.start_unix_ns = static_cast<int64_t>(n[4]);
+  process.has_usage = n[5] != 0;
+  process.start_usage = {n[6], n[7]};
+  for (const auto type : state["core_types"].get_array()) {
+    process.core_types.emplace_back(type.get_string().value());
+  }
+
+  n = BoxNumbers(state["sweep"], 4);
+  box.sweep.cutoff = {n[0], static_cast<int64_t>(n[1])};
+  box.sweep.usage = {n[2], n[3]};
+  n = BoxNumbers(state["faults"]);
+  for (size_t i = 0; i < std::min(n.size(), FaultCounts::kSize); ++i) {
+    box.sweep.faults[static_cast<Fault>(i)] = n[i];
+  }
+  n = BoxNumbers(state["read"]);
+  for (size_t i = 0; i < n.size(); ++i) box.rings[Low32(i)].swept = n[i];
+  n = BoxNumbers(state["runs"]);
+  for (size_t i = 0; i + 1 < n.size(); i += 2) box.runs[Low32(n[i])] = n[i + 1];
+
+  const size_t spans = state["open"].get_array().size();
+  for (size_t span = 0; span < spans; ++span) {
+    n = BoxNumbers(state["open"].at(span), 5);
+    OpenSpans::Begin& begin = box.open.emplace_back();
+    begin.ring = Low32(n[0]);
+    begin.position = n[1];
+    for (size_t i = 2; i + 2 < n.size() && begin.size < 3; i += 3) {
+      begin.records[begin.size++] = {n[i], Low32(n[i + 1]), Low32(n[i + 2])};
+    }
+  }
+}
+
+// Returns false if `bytes` is no ring.
+bool LoadBoxRing(const std::string& bytes, BoxContent& box) {
+  // Records past the head may have been half written, over the oldest ones.
+  constexpr uint32_t kUnpublished = 16;
+  RingStore::Label label = {};
+  if (bytes.size() <= RingStore::kSlotsAt) return false;
+  std::memcpy(&label, bytes.data(), sizeof(label));
+  if (label.head_at == 0) return true;  // No thread ever used it.
+  const auto capacity =
+      Low32((bytes.size() - RingStore::kSlotsAt) / sizeof(Record));
+  if (capacity <= kUnpublished || (capacity & (capacity - 1)) != 0 ||
+      label.head_at > RingStore::kSlotsAt - sizeof(uint32_t)) {
+    return false;
+  }
+  uint32_t head = 0;
+  std::memcpy(&head, &bytes[label.head_at], sizeof(head));
+  BoxedRing& ring = box.rings[label.number];
+  const uint64_t written =
+      ring.swept + Low32(head - label.first_position - ring.swept);
+  const auto kept = Low32(std::min<uint64_t>(written, capacity - kUnpublished));
+  ring.first = written - kept;
+  ring.records.resize(kept);
+  for (uint32_t i = 0; i < kept; ++i) {
+    const uint32_t slot = (head - kept + i) & (capacity - 1);
+    std::memcpy(&ring.records[i],
+                &bytes[RingStore::kSlotsAt + slot * sizeof(Record)],
+                sizeof(Record));
+  }
+  return true;
+}
+
+}  // namespace
+
+absl::Status LoadBlackBox(const std::string& folder, BoxContent& box,
+                          std::vector<std::string>& notes) {
+  const auto damaged = [&](const std::string& where) {
+    notes.push_back(where + ": damaged, and skipped");
+    ++box.sweep.faults[Fault::kDamagedInput];
+  };
+  simdjson::dom::parser parser;
+  std::string bytes;
+  std::string path = folder + "/state.json";
+  if (absl::Status read = ReadBoxFile(path, bytes); !read.ok()) return read;
+  try {
+    const BoxValue state = parser.parse(bytes);
+    const int64_t version = state["version"].get_int64().value();
+    if (version > BlackBox::kVersion) {
+      return absl::UnimplementedError(absl::StrCat(path, ": version ", version,
+                                                   " needs a newer ringtrace"));
+    }
+    ParseBoxState(state, box);
+  } catch (const simdjson::simdjson_error& error) {
+    return absl::DataLossError(absl::StrCat(
+        path, ": damaged or edited, and no box can be read without it: ",
+        error.what()));
+  }
+
+  path = folder + "/definitions.jsonl";
+  if (absl::Status read = ReadBoxFile(path, bytes); !read.ok()) return read;
+  size_t number = 0;
+  for (const absl::string_view line : absl::StrSplit(bytes, '\n')) {
+    ++number;
+    if (absl::StripAsciiWhitespace(line).empty()) continue;
+    try {
+      box.definitions.push_back(
+          ParseBoxDefinition(parser.parse(line.data(), line.size())));
+    } catch (const simdjson::simdjson_error&) {
+      damaged(absl::StrCat(path, ":", number));
+    }
+  }
+
+  if (box.definitions.empty() && !box.runs.empty()) damaged(path);
+
+  // A missing file must not hide those after it.
+  const size_t swept_rings = box.rings.size();
+  for (number = 0;; ++number) {
+    path = absl::StrCat(folder, "/ring-", number);
+    const absl::Status read = ReadBoxFile(path, bytes);
+    if (absl::IsNotFound(read)) {
+      if (number >= swept_rings) break;
+      continue;
+    }
+    if (!read.ok() || !LoadBoxRing(bytes, box)) damaged(path);
+  }
+  for (const auto& [index, ring] : box.rings) {
+    if (ring.first + ring.records.size() >= ring.swept) continue;
+    damaged(absl::StrCat(folder, ": ring ", index));
+  }
+  return {};
+}
+
+}  // namespace ringtrace::internal

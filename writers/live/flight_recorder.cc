@@ -1,0 +1,120 @@
+#include "writers/live/flight_recorder.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <limits>
+#include <system_error>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "writers/live/outputs.h"
+
+namespace ringtrace::internal {
+
+std::unique_ptr<FlightRecorder> FlightRecorder::Make(
+    const WriterContext& context) {
+  const std::string& prefix = context.files.prefix();
+  if (access(prefix.substr(0, prefix.rfind('/') + 1).c_str(), W_OK) == 0) {
+    return std::make_unique<FlightRecorder>(context);
+  }
+  context.problems.Report(absl::StrCat(
+      "cannot write ", prefix,
+      ".flight1.chrome.json: ", std::generic_category().message(errno)));
+  return nullptr;
+}
+
+FlightRecorder::FlightRecorder(const WriterContext& context)
+    : context_(context),
+      capacity_((static_cast<size_t>(context.config.flight_mb) << 20) /
+                sizeof(Entry)) {
+  entries_.reserve(capacity_);
+}
+
+std::string FlightRecorder::Dump() {
+  if (dumps_ == context_.config.flight_max_dumps) {
+    return absl::StrCat("the flight recorder has written its ", dumps_,
+                        " timelines (RINGTRACE_FLIGHT_MAX_DUMPS)");
+  }
+  Config config;
+  config.formats = {"chrome"};
+  config.part_mb = context_.config.part_mb;
+  Outputs timeline(config,
+                   absl::StrCat(context_.files.prefix(), ".flight", ++dumps_),
+                   context_.trace, context_.problems);
+  Replay(timeline);
+  timeline.OnCheckpoint(Checkpoint::kFinal);
+  return "";
+}
+
+void FlightRecorder::OnSpan(const SpanEvent& span) {
+  Entry& entry = Next();
+  entry.event.emplace<SpanEvent>(span).run_usage = nullptr;
+  entry.threads[0] = *span.thread;
+  if (span.run != nullptr) entry.run = *span.run;
+
+  const int64_t limit_ns = context_.config.flight_limit_us * 1000;
+  if (span.kind != SpanKind::kRun || limit_ns == 0 ||
+      span.duration_ns() <= limit_ns || !span.counts() ||
+      !span.run->outermost()) {
+    return;
+  }
+  const std::string refusal = Dump();
+  if (!refusal.empty() && !std::exchange(said_limit_, true)) Say(refusal);
+}
+
+void FlightRecorder::OnInstant(const InstantEvent& instant) {
+  Entry& entry = Next();
+  entry.event = instant;
+  entry.threads[0] = *instant.thread;
+  if (instant.run != nullptr) entry.run = *instant.run;
+}
+
+void FlightRecorder::OnCounter(const CounterEvent& counter) {
+  if (counter.builtin) {
+    const CounterStats::Value* last = builtin_values_.Find(counter.name->slot);
+    if (last != nullptr && *last == counter.value) return;
+    builtin_values_[counter.name->slot] = counter.value;
+  }
+  Next().event = counter;
+}
+
+void FlightRecorder::OnFlow(const FlowEvent& flow) {
+  Entry& entry = Next();
+  entry.event = flow;
+  entry.threads[0] = *flow.from.thread;
+  entry.threads[1] = *flow.to.thread;
+}
+
+FlightRecorder::Entry& FlightRecorder::Next() {
+  if (entries_.size() < capacity_) return entries_.emplace_back();
+  Entry& entry = entries_[oldest_];
+  if (++oldest_ == capacity_) oldest_ = 0;
+  return entry;
+}
+
+void FlightRecorder::Replay(Sink& sink) {
+  // An arrow from before this may start in a span that is gone.
+  int64_t first_end_ns = std::numeric_limits<int64_t>::max();
+  for (size_t i = 0; i < entries_.size(); ++i) {
+    Entry& entry = entries_[(oldest_ + i) % entries_.size()];
+    if (auto* span = std::get_if<SpanEvent>(&entry.event)) {
+      span->thread = entry.threads;
+      if (span->run != nullptr) span->run = &entry.run;
+      first_end_ns = std::min(first_end_ns, span->end_ns);
+      sink.OnSpan(*span);
+    } else if (auto* instant = std::get_if<InstantEvent>(&entry.event)) {
+      instant->thread = entry.threads;
+      if (instant->run != nullptr) instant->run = &entry.run;
+      sink.OnInstant(*instant);
+    } else if (auto* flow = std::get_if<FlowEvent>(&entry.event)) {
+      flow->from.thread = &entry.threads[0];
+      flow->to.thread = &entry.threads[1];
+      if (flow->from.ns >= first_end_ns) sink.OnFlow(*flow);
+    } else {
+      sink.OnCounter(std::get<CounterEvent>(entry.event));
+    }
+  }
+}
+
+}  // namespace ringtrace::internal

@@ -1,0 +1,113 @@
+// The section on memory that the host recorded with RINGTRACE_ALLOC.
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "core/stats/memory/summary.h"
+#include "writers/text/escape.h"
+#include "writers/report/markdown.h"
+#include "writers/report/markdown_table.h"
+#include "writers/text/numbers.h"
+
+namespace ringtrace::internal {
+namespace {
+
+constexpr size_t kMemoryRows = 100;
+
+std::string MemoryRowsLeftOut(size_t rows) {
+  if (rows <= kMemoryRows) return "";
+  return absl::StrCat("These are the largest ", kMemoryRows, " of ", rows,
+                      ".\n\n");
+}
+
+std::string MemoryOwnerTable(const std::string& kind,
+                             const std::vector<MemoryFigures>& owners,
+                             const std::string& remaining) {
+  if (owners.empty()) return "";
+  MarkdownTable table(1, {kind, "allocations", "peak", "average",
+                          "at the total's peak", remaining});
+  for (size_t i = 0; i < std::min(owners.size(), kMemoryRows); ++i) {
+    const MemoryFigures& owner = owners[i];
+    table.AddRow(
+        {MarkdownText(owner.name), absl::StrCat(owner.allocations),
+         absl::StrCat(owner.peak), absl::StrFormat("%.0f", owner.average),
+         absl::StrCat(owner.at_peak.bytes), absl::StrCat(owner.live.bytes)});
+  }
+  std::string text = absl::StrCat("### Memory by ", kind, "\n\n", table.Text(),
+                                  MemoryRowsLeftOut(owners.size()));
+  const auto charted = static_cast<size_t>(absl::c_count_if(
+      owners, [](const MemoryFigures& owner) { return owner.charted; }));
+  if (charted < owners.size()) {
+    absl::StrAppend(&text, "The timeline has counters for the first ", charted,
+                    " that allocated.\n\n");
+  }
+  return text;
+}
+
+// The tags that have any of `amount`, the largest first.
+std::string MemoryAmountTable(absl::string_view heading,
+                              const ProcessMemory& memory,
+                              MemoryAmount MemoryFigures::*amount) {
+  std::vector<const MemoryFigures*> tags;
+  for (const MemoryFigures& tag : memory.tags) {
+    if ((tag.*amount).blocks > 0) tags.push_back(&tag);
+  }
+  if (tags.empty()) return "";
+  absl::c_stable_sort(tags, [&](const auto* a, const auto* b) {
+    return (a->*amount).bytes > (b->*amount).bytes;
+  });
+  MarkdownTable table(1, {"tag", "allocations", "bytes", "share"});
+  for (size_t i = 0; i < std::min(tags.size(), kMemoryRows); ++i) {
+    const MemoryAmount part = tags[i]->*amount;
+    table.AddRow({MarkdownText(tags[i]->name), absl::StrCat(part.blocks),
+                  absl::StrCat(part.bytes),
+                  PercentText(ShareOf(
+                      static_cast<int64_t>(part.bytes),
+                      static_cast<int64_t>((memory.total.*amount).bytes)))});
+  }
+  return absl::StrCat("### ", heading, "\n\n", table.Text(),
+                      MemoryRowsLeftOut(tags.size()));
+}
+
+}  // namespace
+
+void AddMarkdownMemory(const MarkdownInput& input, std::string& out) {
+  const MemorySummary summary = input.context.analysis.memory().Summarize();
+  const bool several = input.context.trace.catalog.processes().size() > 1;
+  const std::string remaining = input.final ? "never freed" : "live now";
+  for (const ProcessMemory& memory : summary.processes) {
+    const MemoryFigures& total = memory.total;
+    absl::StrAppend(
+        &out, "## Memory",
+        several ? absl::StrCat(" (pid ", memory.process->pid, ")") : "", "\n\n",
+        summary.approximate ? "**These figures are approximate**: allocations "
+                              "or frees may be missing. See the notes.\n\n"
+                            : "",
+        "Sizes are bytes. Averages are weighted by time, over the ",
+        RoundedMicros(memory.end_ns - memory.begin_ns),
+        " us from the first allocation to ",
+        several ? "the last memory event" : "the end of the trace",
+        ". The peak came ", RoundedMicros(memory.peak_ns - memory.begin_ns),
+        " us into that time.\n\n");
+    MarkdownTable table(
+        1, {"memory", "allocations", "peak", "average", remaining});
+    table.AddRow({"total", absl::StrCat(total.allocations),
+                  absl::StrCat(total.peak),
+                  absl::StrFormat("%.0f", total.average),
+                  absl::StrCat(total.live.bytes)});
+    absl::StrAppend(
+        &out, table.Text(),
+        MemoryAmountTable("Live at the peak", memory, &MemoryFigures::at_peak),
+        MemoryAmountTable(input.final ? "Never freed" : "Live now", memory,
+                          &MemoryFigures::live),
+        MemoryOwnerTable("session", memory.sessions, remaining),
+        MemoryOwnerTable("op", memory.ops, remaining),
+        MemoryOwnerTable("tag", memory.tags, remaining));
+  }
+}
+
+}  // namespace ringtrace::internal

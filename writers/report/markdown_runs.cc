@@ -1,0 +1,66 @@
+// ONE's tables of single runs. Scripts read them, so headings, columns and
+// trailing spaces are ONE's.
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "writers/text/caveats.h"
+#include "writers/text/escape.h"
+#include "writers/report/markdown.h"
+#include "writers/text/numbers.h"
+
+namespace ringtrace::internal {
+namespace {
+
+constexpr absl::string_view kUsageHeadings =
+    "rss_min(kb) | rss_max(kb) | page_reclaims_min | page_reclaims_max | \n";
+constexpr absl::string_view kUsageRules =
+    "------- | ------- | ----------------- | ----------------- | \n";
+
+void AddUsageCells(const LoggedSpan& span, const ProcessDef& process,
+                   std::string& out) {
+  // A timeline may have no sample before a span, or none after it.
+  const bool has_gaps = process.has_usage && IsFromTimeline(process);
+  for (const uint64_t bound : {span.before.maxrss_kb, span.after.maxrss_kb,
+                               span.before.minflt, span.after.minflt}) {
+    absl::StrAppend(&out, bound == 0 && has_gaps ? "-" : absl::StrCat(bound),
+                    " | ");
+  }
+  out += "\n";
+}
+
+}  // namespace
+
+void AddMarkdownRuns(const MarkdownInput& input, std::string& out) {
+  BySlot<std::string> names;  // The first two cells of each op.
+  for (const LoggedRun* run : input.context.run_log.Runs()) {
+    absl::StrAppend(&out, "# Session: ", run->info.session,
+                    ", Subgraph: ", run->info.subgraph->index,
+                    ", Running count: ", run->info.number, "\n");
+    absl::StrAppend(&out, "| latency(us) | ", kUsageHeadings,
+                    "| ----------- | ", kUsageRules, "| ",
+                    ExactMicros(run->span.duration_ns), " | ");
+    const ProcessDef& process = *run->info.subgraph->session->process;
+    AddUsageCells(run->span, process, out);
+    absl::StrAppend(
+        &out, "\n## Op \n", "| Op name | backend | latency(us) | latency(%) | ",
+        kUsageHeadings, "| ------- | ------- | ----------- | ----------- | ",
+        kUsageRules);
+    for (const LoggedSpan& op : run->ops) {
+      std::string& name = names[op.op->slot];
+      if (name.empty()) {
+        name = absl::StrCat("| ", MarkdownText(op.op->label), " | ",
+                            MarkdownText(op.op->backend), " | ");
+      }
+      const Share share = ShareOf(op.duration_ns, run->span.duration_ns);
+      absl::StrAppend(&out, name, ExactMicros(op.duration_ns));
+      absl::StrAppendFormat(&out, " | %.6f | ", share.value_or(0));
+      AddUsageCells(op, process, out);
+    }
+    out += "\n";
+    if (run->cut_ops == 0) continue;
+    absl::StrAppend(&out, "Ops of this run left out at the limit on rows: ",
+                    run->cut_ops, ".\n\n");
+  }
+}
+
+}  // namespace ringtrace::internal

@@ -1,0 +1,69 @@
+// Why the slowest runs were slow, and latency by the type of core.
+
+#include "absl/strings/str_cat.h"
+#include "writers/text/caveats.h"
+#include "writers/text/escape.h"
+#include "writers/report/markdown.h"
+#include "writers/report/markdown_table.h"
+#include "writers/text/numbers.h"
+#include "writers/text/op_text.h"
+
+namespace ringtrace::internal {
+namespace {
+
+std::string PlaceOfRuns(uint32_t session, const SubgraphDef& subgraph) {
+  constexpr size_t kLongest = 24;
+  return absl::StrCat(session, " ",
+                      MarkdownText(Shorten(subgraph.session->name, kLongest)),
+                      " / ", MarkdownText(Shorten(subgraph.name, kLongest)));
+}
+
+void AddExplainedRuns(const std::vector<SlowRun>& runs, std::string& out) {
+  if (runs.empty()) return;
+  out +=
+      "## Slowest runs\n\nEach beside a median run of its subgraph. Evidence "
+      "is what differed, and need not be the cause.\n\n";
+  for (const SlowRun& run : runs) {
+    absl::StrAppend(&out, "- Run ", run.info.number, " of ",
+                    PlaceOfRuns(run.info.session, *run.info.subgraph), " took ",
+                    RoundedMicros(run.duration_ns), " (median ",
+                    RoundedMicros(run.median_ns), ").\n  - Excess:");
+    const char* separator = " ";
+    for (const SlowRun::Excess& excess : run.ops) {
+      absl::StrAppend(&out, std::exchange(separator, ", "),
+                      excess.op != nullptr
+                          ? MarkdownText(LabelWithLayer(*excess.op))
+                          : "between ops",
+                      " +", RoundedMicros(excess.ns));
+    }
+    absl::StrAppend(&out, run.ops.empty() ? " spread over all ops" : "",
+                    "\n  - Evidence: ", EvidenceLine(run), "\n");
+  }
+  out += "\n";
+}
+
+void AddCoreTypes(const std::vector<CoreTypeLatency>& rows, std::string& out) {
+  if (rows.empty()) return;
+  MarkdownTable table(
+      2, {"session / subgraph", "core", "runs", "mean", "p50", "p90", "p99"});
+  for (const CoreTypeLatency& row : rows) {
+    const Histogram& runs = *row.runs;
+    table.AddRow({PlaceOfRuns(row.subgraph->session->number, *row.subgraph),
+                  MarkdownText(row.core_type), absl::StrCat(runs.count()),
+                  RoundedMicros(runs.Mean()),
+                  RoundedMicros(runs.Percentile(50)),
+                  RoundedMicros(runs.Percentile(90)),
+                  RoundedMicros(runs.Percentile(99))});
+  }
+  absl::StrAppend(&out, "## Latency by core type\n\n", table.Text());
+}
+
+}  // namespace
+
+void AddMarkdownSlowRuns(const MarkdownInput& input, std::string& out) {
+  const SlowRuns& slow_runs = input.context.analysis.slow_runs();
+  AddExplainedRuns(slow_runs.Explain(), out);
+  AddCoreTypes(slow_runs.ByCoreType(), out);
+}
+
+}  // namespace ringtrace::internal

@@ -1,0 +1,44 @@
+#include "writers/text/caveats.h"
+
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+
+namespace ringtrace::internal {
+
+std::string TimelineCaveat(const Catalog& catalog) {
+  if (absl::c_none_of(catalog.processes(), IsFromTimeline)) return "";
+  return "A timeline was read, which unlike a capture has no page faults per "
+         "op, allocations or packets, and has built-in counters only where "
+         "they change: their means are of those values.";
+}
+
+std::vector<std::string> SourceCaveats(const Catalog& catalog) {
+  std::vector<std::string> lines;
+  for (const ProcessDef& process : catalog.processes()) {
+    if (process.clock.empty()) continue;
+    std::string line = absl::StrCat(
+        "Process ", process.pid, " was timed by the ", process.clock, " clock");
+    if (process.span_cost_ns > 0) {
+      absl::StrAppend(&line, "; a span costs about ", process.span_cost_ns,
+                      " ns");
+    }
+    line += ".";
+    if (!absl::c_linear_search(lines, line)) lines.push_back(std::move(line));
+  }
+  std::string lacks = TimelineCaveat(catalog);
+  if (!lacks.empty()) lines.push_back(std::move(lacks));
+  return lines;
+}
+
+std::string EvidenceLine(const SlowRun& run) {
+  const ProcessDef& process = *run.info.subgraph->session->process;
+  // Other tools' files name no clock.
+  if (!process.clock.empty() && !IsFromTimeline(process))
+    return run.EvidenceText();
+  return absl::StrCat(run.evidence.empty() ? "none" : run.EvidenceText(),
+                      " (the input does not hold what the thread used)");
+}
+
+}  // namespace ringtrace::internal

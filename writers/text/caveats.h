@@ -1,0 +1,32 @@
+// What the reports say about where their figures came from.
+
+#ifndef RINGTRACE_WRITERS_TEXT_CAVEATS_H_
+#define RINGTRACE_WRITERS_TEXT_CAVEATS_H_
+
+#include <string>
+#include <vector>
+
+#include "core/model/catalog.h"
+#include "core/stats/runs/slow_runs.h"
+
+namespace ringtrace::internal {
+
+// Whether it was read back from a P.chrome.json, the one source that names a
+// clock but no date.
+inline bool IsFromTimeline(const ProcessInfo& process) {
+  return process.ticks_are_ns && !process.clock.empty() &&
+         process.start_unix_ns == 0;
+}
+
+// A sentence on what that lacks, or nothing if no process is from a timeline.
+std::string TimelineCaveat(const Catalog& catalog);
+
+// A sentence on each process's clock, no two alike, and the TimelineCaveat.
+std::vector<std::string> SourceCaveats(const Catalog& catalog);
+
+// The evidence as one line, or why there is none.
+std::string EvidenceLine(const SlowRun& run);
+
+}  // namespace ringtrace::internal
+
+#endif  // RINGTRACE_WRITERS_TEXT_CAVEATS_H_

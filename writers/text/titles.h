@@ -1,0 +1,19 @@
+// What every format calls a session and a subgraph.
+
+#ifndef RINGTRACE_WRITERS_TEXT_TITLES_H_
+#define RINGTRACE_WRITERS_TEXT_TITLES_H_
+
+#include <string>
+
+#include "core/model/catalog.h"
+
+namespace ringtrace::internal {
+
+// "mobilenet_v2 (session 0)", or "request (sessions 1024+)" for a pool.
+std::string SessionTitle(const SessionDef& session);
+// Its name, or "subgraph 2" if it has none.
+std::string SubgraphTitle(const SubgraphDef& subgraph);
+
+}  // namespace ringtrace::internal
+
+#endif  // RINGTRACE_WRITERS_TEXT_TITLES_H_

@@ -1,0 +1,74 @@
+#include "writers/timeline/lanes.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "core/stats/histogram.h"
+
+namespace ringtrace::internal {
+namespace {
+
+absl::string_view SideLabel(const NameDef* device, SpanKind kind) {
+  if (device && !device->text.empty()) return device->text;
+  if (device) return "device";
+  return kind == SpanKind::kRun  ? "detached runs"
+         : kind == SpanKind::kOp ? "detached ops"
+                                 : "detached scopes";
+}
+
+}  // namespace
+
+std::string Lane::Name() const {
+  if (session) return SessionTitle(*session);
+  return process->name.empty() ? "host" : process->name;
+}
+
+std::string Track::Name() const {
+  if (label.empty()) return absl::StrCat("thread ", tid);
+  return side > 1 ? absl::StrCat(label, " #", side) : absl::StrCat(label);
+}
+
+void Lanes::AddHost(const ProcessDef& process) {
+  if (process.slot >= host_pids_.size()) host_pids_.resize(process.slot + 1);
+  // Processes of different containers or boards can have the same number.
+  const bool usable =
+      process.pid != 0 && process.pid <= kLastRealPid &&
+      std::count(host_pids_.begin(), host_pids_.end(), process.pid) == 0;
+  host_pids_[process.slot] =
+      usable ? process.pid : kFirstMadeUpId + process.slot;
+}
+
+void Lanes::MoveAside(const SpanEvent& span, Track& track) {
+  if (side_tracks_ >= kMaxSideTracks) {
+    groups_.clear();
+    side_tracks_ = 0;
+  }
+  const NameDef* device =
+      span.placement == Placement::kDevice ? span.name : nullptr;
+  SideGroup& group = groups_[{track.lane.pid, device, span.kind}];
+  std::vector<SideTrack>& tracks = group.tracks;
+  const auto first_busy_at = [&tracks](int64_t ns) {
+    return std::partition_point(
+        tracks.begin(), tracks.end(),
+        [ns](const SideTrack& side) { return side.free_ns <= ns; });
+  };
+  // The track that fell free last: the others stay for spans that began
+  // earlier and are yet to come.
+  SideTrack side = {};
+  if (const auto busy = first_busy_at(span.begin_ns); busy != tracks.begin()) {
+    side = *(busy - 1);
+    tracks.erase(busy - 1);
+  } else {
+    side = {0, next_tid_++, ++group.made};
+    ++side_tracks_;
+    if (tracks.size() >= kMaxSideTracksPerLabel) tracks.pop_back();
+  }
+  // Viewers would put an empty span inside the next one of the same time.
+  side.free_ns = std::max(span.end_ns, SaturatingAdd(span.begin_ns, 1));
+  tracks.insert(first_busy_at(side.free_ns), side);
+  track.tid = side.tid;
+  track.label = SideLabel(device, span.kind);
+  track.side = side.side;
+}
+
+}  // namespace ringtrace::internal

@@ -1,0 +1,380 @@
+// P.pftrace: the timeline, as Perfetto's native track events.
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "protozero/pbf_builder.hpp"
+#include "writers/text/faults.h"
+#include "writers/timeline/lanes.h"
+#include "writers/text/numbers.h"
+#include "writers/text/op_text.h"
+#include "writers/timeline/perfetto_fields.h"
+#include "writers/timeline/perfetto_order.h"
+#include "writers/timeline/timeline.h"
+#include "writers/writer.h"
+
+namespace ringtrace::internal {
+namespace pftrace {
+namespace {
+
+template <typename Field>
+using Message = protozero::pbf_builder<Field>;
+
+constexpr absl::string_view kSuffix = ".pftrace";
+
+// A lane's uuid is its pid, and a thread's has the pid above the tid.
+constexpr uint64_t kCounterUuids = uint64_t{1} << 63;
+constexpr uint64_t kStatusUuid = ~uint64_t{0};
+
+// Interned ids, in the order of the texts in BeginPart.
+enum class Category : uint8_t { kRun = 1, kOp, kScope, kInstant, kPacket };
+enum class Arg : uint8_t { kSession = 1, kSubgraph, kRun, kBackend, kType };
+
+template <typename Fill>
+void AddPacket(std::string& out, uint32_t flags, Fill fill) {
+  Message<File> file(out);
+  Message<Packet> packet(file, File::kPacket);
+  packet.add_uint32(Packet::kSequenceId, 1);
+  if (flags != 0) packet.add_uint32(Packet::kSequenceFlags, flags);
+  fill(packet);
+}
+
+template <typename Fill>
+void AddEvent(std::string& out, int64_t ns, EventType type, uint64_t uuid,
+              Fill fill) {
+  AddPacket(out, kNeedsState, [&](Message<Packet>& packet) {
+    packet.add_int64(Packet::kTimestamp, ns);
+    Message<Event> event(packet, Packet::kTrackEvent);
+    event.add_enum(Event::kType, static_cast<int32_t>(type));
+    event.add_uint64(Event::kTrackUuid, uuid);
+    fill(event);
+  });
+}
+
+template <typename Fill>
+void AddTrack(std::string& out, uint64_t uuid, Fill fill) {
+  AddPacket(out, 0, [&](Message<Packet>& packet) {
+    Message<Descriptor> track(packet, Packet::kTrackDescriptor);
+    track.add_uint64(Descriptor::kUuid, uuid);
+    fill(track);
+  });
+}
+
+// Gives `texts` the ids from `id` on.
+void Intern(std::string& out, Interned kind, uint64_t id,
+            std::initializer_list<absl::string_view> texts) {
+  AddPacket(out, kNeedsState, [&](Message<Packet>& packet) {
+    Message<Interned> interned(packet, Packet::kInternedData);
+    for (const absl::string_view text : texts) {
+      Message<InternedText> entry(interned, kind);
+      entry.add_uint64(InternedText::kId, id++);
+      entry.add_string(InternedText::kText, text.data(), text.size());
+    }
+  });
+}
+
+template <typename Name, typename Value>
+void Annotate(Message<Event>& event, const Name& name, const Value& value) {
+  Message<Annotation> annotation(event, Event::kAnnotation);
+  if constexpr (std::is_same_v<Name, Arg>) {
+    annotation.add_uint32(Annotation::kNameId, static_cast<uint32_t>(name));
+  } else {
+    const absl::string_view text = name;
+    annotation.add_string(Annotation::kName, text.data(), text.size());
+  }
+  if constexpr (std::is_same_v<Value, bool>) {
+    annotation.add_bool(Annotation::kBool, value);
+  } else if constexpr (std::is_integral_v<Value>) {
+    annotation.add_uint64(Annotation::kUint, static_cast<uint64_t>(value));
+  } else {
+    annotation.add_string(Annotation::kString, value);
+  }
+}
+
+void Label(Message<Event>& event, Category category, uint64_t name,
+           const RunInfo* run) {
+  event.add_uint32(Event::kCategoryId, static_cast<uint32_t>(category));
+  event.add_uint64(Event::kNameId, name);
+  if (run == nullptr) return;
+  Annotate(event, Arg::kSession, run->session);
+  Annotate(event, Arg::kSubgraph, run->subgraph->index);
+  Annotate(event, Arg::kRun, run->number);
+  if (run->warmup) Annotate(event, "warmup", true);
+}
+
+class Writer final : public TimelineWriter {
+ public:
+  Writer(const WriterContext& context, OutputFile& file)
+      : TimelineWriter(context, file, kSuffix) {}
+
+  void OnSpan(const SpanEvent& span) override;
+  void OnInstant(const InstantEvent& instant) override;
+  void OnCounter(const CounterEvent& counter) override;
+  void OnFlow(const FlowEvent& flow) override;
+  void OnCheckpoint(Checkpoint checkpoint) override;
+
+ private:
+  // Makes room for one event, which ends at `ns`. False if the file takes no
+  // more.
+  bool Prepare(int64_t ns);
+  void BeginPart();
+  std::string Trailer(bool complete, bool continues = false) const;
+
+  // These return an id, after telling this part what it means.
+  uint64_t Describe(const Lane& lane);
+  uint64_t Describe(const Track& track);
+  template <typename Text>
+  uint64_t NameId(SpanKind kind, uint32_t slot, Text text) {
+    const uint64_t id = uint64_t{slot} * 3 + static_cast<uint64_t>(kind) + 1;
+    if (names_.insert(id).second) {
+      Intern(order_.early(), Interned::kName, id, {text()});
+    }
+    return id;
+  }
+  uint64_t NameId(const NameDef& name) {
+    return NameId(SpanKind::kScope, name.slot, [&] { return name.text; });
+  }
+  uint64_t NameId(const SpanEvent& span);
+  void AnnotateOp(Message<Event>& event, const OpDef& op);
+
+  PacketOrder order_;
+  int64_t last_ns_ = 0;
+  std::string begin_;
+  std::string end_;
+  BySlot<std::vector<std::pair<std::string, std::string>>> op_args_;
+
+  // What the current part has been told.
+  absl::flat_hash_set<uint64_t> names_;
+  absl::flat_hash_set<uint32_t> lane_pids_;
+  absl::flat_hash_map<uint64_t, const char*> track_labels_;
+  absl::flat_hash_map<uint64_t, CounterStats::Value> counter_values_;
+};
+
+bool Writer::Prepare(int64_t ns) {
+  if (file_.failed()) return false;
+  if (!begun_) BeginPart();
+  if (file_.Full(order_.ready_bytes() + order_.held_bytes())) {
+    order_.ReleaseHeld();
+    file_.Append(order_.Join(), Trailer(false));
+    file_.NextPart(order_.Join(), Trailer(true, true));
+    BeginPart();
+  } else if (order_.ready_bytes() >= kBufferBytes) {
+    file_.Append(order_.Join(), Trailer(false));
+  }
+  last_ns_ = std::max(last_ns_, ns);
+  return !file_.failed();
+}
+
+void Writer::BeginPart() {
+  begun_ = true;
+  names_.clear();
+  lane_pids_.clear();
+  track_labels_.clear();
+  counter_values_.clear();
+  std::string& out = order_.early();
+  AddPacket(out, 0, [](Message<Packet>& packet) {
+    Message<Snapshot> snapshot(packet, Packet::kClockSnapshot);
+    snapshot.add_uint32(Snapshot::kPrimaryClock, kMonotonicClock);
+    Message<ClockReading> clock(snapshot, Snapshot::kClock);
+    clock.add_uint32(ClockReading::kId, kMonotonicClock);
+    clock.add_uint64(ClockReading::kTimestamp, 0);
+  });
+  AddPacket(out, kStateCleared, [](Message<Packet>& packet) {
+    Message<Defaults>(packet, Packet::kDefaults)
+        .add_uint32(Defaults::kClockId, kMonotonicClock);
+  });
+  Intern(out, Interned::kCategory, 1,
+         {"run", "op", "scope", "instant", "packet"});
+  Intern(out, Interned::kAnnotationName, 1,
+         {"session", "subgraph", "run", "backend", "type"});
+  AddTrack(out, kStatusUuid, [](Message<Descriptor>& track) {
+    track.add_string(Descriptor::kName, "ringtrace");
+  });
+  file_.Append(out, Trailer(false));
+}
+
+// A last instant, which says what is missing.
+std::string Writer::Trailer(bool complete, bool continues) const {
+  std::string packet;
+  AddEvent(packet, last_ns_ != 0 ? last_ns_ : trace_.now_ns,
+           EventType::kInstant, kStatusUuid, [&](Message<Event>& event) {
+             event.add_string(
+                 Event::kName,
+                 absl::StrCat("dropped: ", trace_.faults[Fault::kDropped]));
+             Annotate(event, "complete", complete);
+             for (const StatedFault& fault : StatedFaults(trace_.faults)) {
+               Annotate(event, fault.key, fault.count);
+             }
+             Annotate(event, "part", file_.part());
+             if (continues) Annotate(event, "next_part", file_.part() + 1);
+             if (file_.deleted_parts() > 0) {
+               Annotate(event, "deleted_parts", file_.deleted_parts());
+             }
+           });
+  return packet;
+}
+
+uint64_t Writer::Describe(const Lane& lane) {
+  if (!lane_pids_.insert(lane.pid).second) return lane.pid;
+  AddTrack(order_.early(), lane.pid, [&](Message<Descriptor>& track) {
+    Message<Process> process(track, Descriptor::kProcess);
+    process.add_uint32(Process::kPid, lane.pid);
+    process.add_string(Process::kName, lane.Name());
+  });
+  return lane.pid;
+}
+
+uint64_t Writer::Describe(const Track& track) {
+  // To Perfetto, thread 0 is the kernel's idle task.
+  const uint32_t tid = track.tid != 0 ? track.tid : track.lane.pid;
+  const uint64_t uuid = uint64_t{track.lane.pid} << 32 | tid;
+  if (track_labels_.size() >= kMaxNamedTracks) track_labels_.clear();
+  const char*& label = track_labels_[uuid];
+  if (label == track.label.data()) return uuid;
+  label = track.label.data();
+  Describe(track.lane);
+  AddTrack(order_.early(), uuid, [&](Message<Descriptor>& descriptor) {
+    Message<Thread> thread(descriptor, Descriptor::kThread);
+    thread.add_uint32(Thread::kPid, track.lane.pid);
+    thread.add_uint32(Thread::kTid, tid);
+    thread.add_string(Thread::kName, track.Name());
+  });
+  return uuid;
+}
+
+uint64_t Writer::NameId(const SpanEvent& span) {
+  if (span.kind == SpanKind::kScope) return NameId(*span.name);
+  if (span.kind == SpanKind::kOp) {
+    return NameId(span.kind, span.op->slot, [&] { return span.op->label; });
+  }
+  const SubgraphDef& subgraph = *span.run->subgraph;
+  return NameId(span.kind, subgraph.slot,
+                [&] { return SubgraphTitle(subgraph); });
+}
+
+void Writer::AnnotateOp(Message<Event>& event, const OpDef& op) {
+  Annotate(event, Arg::kBackend, op.backend);
+  if (op.type != op.name) Annotate(event, Arg::kType, op.type);
+  auto& args = op_args_[op.slot];
+  if (args.empty()) args = TimelineArgs(op);
+  for (const auto& [name, text] : args) Annotate(event, name, text);
+  if (op.flops > 0) Annotate(event, "flops", op.flops);
+}
+
+void Writer::OnSpan(const SpanEvent& span) {
+  if (!Prepare(span.end_ns)) return;
+  const uint64_t uuid = Describe(lanes_.Place(span));
+  const uint64_t name = NameId(span);
+  const Category category = span.kind == SpanKind::kRun  ? Category::kRun
+                            : span.kind == SpanKind::kOp ? Category::kOp
+                                                         : Category::kScope;
+  begin_.clear();
+  AddEvent(begin_, span.begin_ns, EventType::kBegin, uuid,
+           [&](Message<Event>& event) {
+             Label(event, category, name, span.run);
+             if (span.kind == SpanKind::kOp) AnnotateOp(event, *span.op);
+             if (span.kind == SpanKind::kRun && span.run->items > 0) {
+               Annotate(event, "items", span.run->items);
+             }
+             if (span.placement == Placement::kDetached) {
+               Annotate(event, "thread", span.thread->tid);
+             }
+             if (span.ending == Ending::kUnfinished) {
+               Annotate(event, "unfinished", true);
+             } else if (span.ending == Ending::kClockStep) {
+               Annotate(event, "clock_step", true);
+             }
+           });
+  end_.clear();
+  AddEvent(end_, span.end_ns, EventType::kEnd, uuid, [](Message<Event>&) {});
+  order_.Add(span, begin_, end_);
+}
+
+void Writer::OnInstant(const InstantEvent& instant) {
+  if (!Prepare(instant.ns)) return;
+  const uint64_t uuid = Describe(lanes_.Of(*instant.thread, instant.run));
+  const uint64_t name = NameId(*instant.name);
+  AddEvent(order_.early(), instant.ns, EventType::kInstant, uuid,
+           [&](Message<Event>& event) {
+             Label(event, Category::kInstant, name, instant.run);
+           });
+}
+
+void Writer::OnCounter(const CounterEvent& counter) {
+  if (!Prepare(counter.ns)) return;
+  const uint64_t lane = Describe(lanes_.Of(*counter.process));
+  const std::string& name = counter.name->text;
+  const auto* real = std::get_if<double>(&counter.value);
+  if (real && !std::isfinite(*real)) {
+    // It would spoil the scale of the track, so it is a mark on the lane.
+    return AddEvent(order_.early(), counter.ns, EventType::kInstant, lane,
+                    [&](Message<Event>& event) {
+                      event.add_string(Event::kName, name);
+                      Annotate(event, "value", NumberText(counter.value));
+                    });
+  }
+  const uint64_t uuid = kCounterUuids | uint64_t{counter.process->slot} << 33 |
+                        uint64_t{counter.name->slot} << 1 |
+                        (counter.builtin ? 1U : 0U);
+  const auto [last, is_new] = counter_values_.try_emplace(uuid, counter.value);
+  if (is_new) {
+    const bool taken = !counter.builtin && IsUsageCounter(name);
+    AddTrack(order_.early(), uuid, [&](Message<Descriptor>& track) {
+      track.add_uint64(Descriptor::kParentUuid, lane);
+      track.add_string(Descriptor::kName, taken ? name + " (user)" : name);
+      track.add_message(Descriptor::kCounter, "", 0);
+    });
+  } else if (counter.builtin && last->second == counter.value) {
+    return;
+  }
+  last->second = counter.value;
+  AddEvent(order_.early(), counter.ns, EventType::kCounter, uuid,
+           [&](Message<Event>& event) {
+             if (real)
+               return event.add_double(Event::kDoubleCounterValue, *real);
+             event.add_int64(Event::kCounterValue,
+                             std::get<int64_t>(counter.value));
+           });
+}
+
+// Its spans are written by now, so the arrow joins an instant in each.
+void Writer::OnFlow(const FlowEvent& flow) {
+  if (!Prepare(std::max(flow.from.ns, flow.to.ns))) return;
+  const uint64_t name = NameId(*flow.name);
+  const auto add = [&](const FlowEvent::End& end, Event field) {
+    const uint64_t uuid = Describe(lanes_.Of(*end.thread, nullptr));
+    AddEvent(order_.late(), end.ns, EventType::kInstant, uuid,
+             [&](Message<Event>& event) {
+               Label(event, Category::kPacket, name, nullptr);
+               event.add_fixed64(field, flow.id);
+             });
+  };
+  add(flow.from, Event::kFlowId);
+  // Perfetto refuses an arrow that terminates before it begins.
+  add(flow.to,
+      flow.to.ns < flow.from.ns ? Event::kFlowId : Event::kTerminatingFlowId);
+}
+
+void Writer::OnCheckpoint(Checkpoint checkpoint) {
+  if (!begun_) BeginPart();
+  const bool final = checkpoint == Checkpoint::kFinal;
+  if (final) order_.ReleaseHeld();
+  file_.Append(order_.Join(), Trailer(false));
+  if (final) file_.Finish(order_.Join(), Trailer(true));
+}
+
+}  // namespace
+}  // namespace pftrace
+
+std::unique_ptr<Sink> MakePerfettoWriter(const WriterContext& context) {
+  OutputFile* file = context.files.Open(pftrace::kSuffix);
+  return file ? std::make_unique<pftrace::Writer>(context, *file) : nullptr;
+}
+
+}  // namespace ringtrace::internal
