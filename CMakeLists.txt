@@ -15,8 +15,7 @@ if(RINGTRACE_INSTALL)
   include(cmake/install.cmake)
 elseif(NOT top_level)
   # A parent that links only ringtrace::off compiles nothing of ours.
-  set_target_properties(ringtrace ringtrace_objects PROPERTIES
-    EXCLUDE_FROM_ALL ON)
+  set_target_properties(ringtrace PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
 # Inside another project, the library is all there is.
@@ -25,10 +24,11 @@ if(NOT top_level)
 endif()
 
 # Tests and tools use the library's insides, which the shared library hides.
-add_library(ringtrace_internal STATIC)
-target_link_libraries(ringtrace_internal PUBLIC ringtrace_objects)
+add_library(ringtrace_internal STATIC ${ringtrace_object_files})
+target_link_libraries(ringtrace_internal INTERFACE ringtrace_settings)
 
-ringtrace_add_folders(tools/* bench)
+add_subdirectory(tools/readers)
+ringtrace_add_folders(tools/cli tools/*demo bench)
 if(RINGTRACE_INSTALL)
   include(cmake/package.cmake)
 endif()

@@ -28,26 +28,21 @@ target_compile_features(ringtrace_off INTERFACE cxx_std_17)
 target_include_directories(ringtrace_off INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>")
 
-# Compiled once, for both the library and ringtrace_internal.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cc writers/*.cc)
-add_library(ringtrace_objects OBJECT ${sources})
-set_target_properties(ringtrace_objects PROPERTIES
-  POSITION_INDEPENDENT_CODE ON
-  CXX_VISIBILITY_PRESET hidden
-  VISIBILITY_INLINES_HIDDEN ON)
-target_include_directories(ringtrace_objects PUBLIC "${PROJECT_SOURCE_DIR}")
-target_include_directories(ringtrace_objects SYSTEM PUBLIC
+# What all of our own sources are compiled with.
+add_library(ringtrace_settings INTERFACE)
+target_include_directories(ringtrace_settings SYSTEM INTERFACE
   "${RINGTRACE_CONCURRENTQUEUE_DIR}" "${RINGTRACE_PROTOZERO_DIR}")
-target_compile_definitions(ringtrace_objects
-  PUBLIC RINGTRACE_ENABLE _FILE_OFFSET_BITS=64)
-target_link_libraries(ringtrace_objects
-  PUBLIC ringtrace_off ${ringtrace_dependencies})
+target_compile_definitions(ringtrace_settings
+  INTERFACE RINGTRACE_ENABLE _FILE_OFFSET_BITS=64)
+target_link_libraries(ringtrace_settings
+  INTERFACE ringtrace_off ${ringtrace_dependencies})
 
-include("${CMAKE_CURRENT_LIST_DIR}/embed.cmake")
-ringtrace_embed_page("${PROJECT_SOURCE_DIR}/writers/html/page.html"
-  "${PROJECT_BINARY_DIR}/embedded/html_page.inc")
-target_include_directories(ringtrace_objects
-  PRIVATE "${PROJECT_BINARY_DIR}/embedded")
+include("${CMAKE_CURRENT_LIST_DIR}/folders.cmake")
+foreach(folder core/record core/system core/model core/flush core/stats writers)
+  add_subdirectory(${folder})
+endforeach()
+# Compiled once, for both the library and ringtrace_internal.
+get_property(ringtrace_object_files GLOBAL PROPERTY ringtrace_objects)
 
 # Shared unless told otherwise, so that plugins share one profiler. Not an
 # option(), whose cache entry would change a parent project's libraries.
@@ -55,7 +50,7 @@ if(NOT DEFINED BUILD_SHARED_LIBS)
   set(BUILD_SHARED_LIBS ON)
 endif()
 
-add_library(ringtrace $<TARGET_OBJECTS:ringtrace_objects>)
+add_library(ringtrace ${ringtrace_object_files})
 add_library(ringtrace::ringtrace ALIAS ringtrace)
 target_compile_definitions(ringtrace INTERFACE RINGTRACE_ENABLE)
 # The ggml adapter calls dlsym.

@@ -32,6 +32,7 @@ target_compile_definitions(test_base INTERFACE
   "TESTS_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\""
   "RINGTRACE_TEST_DATA=\"${RINGTRACE_TEST_DATA}\""
   "RINGTRACE_TEST_EMULATOR={${emulator}}")
+target_include_directories(test_base INTERFACE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_base INTERFACE
   ringtrace_internal GTest::gmock rapidcheck simdjson::simdjson
   "${CMARK_GFM_EXTENSIONS_LIBRARY}" "${CMARK_GFM_LIBRARY}")

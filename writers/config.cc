@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <variant>
+#include <optional>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
@@ -11,129 +12,97 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "core/stats/packets/profiler_config.h"
-#include "writers/live/outputs.h"
+#include "writers/formats.h"
 
 namespace ringtrace::internal {
 namespace {
 
-// Each kind of option has a Set, which returns false and changes nothing if it
-// cannot parse the text, and says what it Accepts.
+// The rules of the option table. Parse returns nothing for text that it
+// refuses.
 
-struct TextOption {
-  bool Set(absl::string_view text, Config& config) const {
-    config.*field = std::string(text);
-    return true;
+struct AnyText {
+  static std::optional<std::string> Parse(absl::string_view text) {
+    return std::string(text);
   }
   static std::string Accepts() { return "any text"; }
-
-  std::string Config::*field;
 };
 
-struct ChoiceOption {
-  bool Set(absl::string_view text, Config& config) const {
-    const std::string word =
-        absl::AsciiStrToLower(absl::StripAsciiWhitespace(text));
-    if (!absl::c_linear_search(absl::StrSplit(choices, ", "), word)) {
-      return false;
-    }
-    config.*field = word;
-    return true;
+struct OneOf {
+  explicit OneOf(const char* comma_list) : choices(comma_list) {}
+
+  std::optional<std::string> Parse(absl::string_view text) const {
+    std::string word = absl::AsciiStrToLower(absl::StripAsciiWhitespace(text));
+    if (!absl::c_linear_search(absl::StrSplit(choices, ", "), word)) return {};
+    return word;
   }
   std::string Accepts() const { return absl::StrCat("one of ", choices); }
 
-  std::string Config::*field;
   const char* choices;
 };
 
-struct NumberOption {
-  bool Set(absl::string_view text, Config& config) const {
+struct Between {
+  Between(int64_t low, int64_t high) : least(low), most(high) {}
+
+  std::optional<int64_t> Parse(absl::string_view text) const {
     int64_t number = 0;
-    if (!absl::SimpleAtoi(text, &number) || number < least || number > most) {
-      return false;
-    }
-    config.*field = number;
-    return true;
+    if (!absl::SimpleAtoi(text, &number) || number < least || number > most)
+      return {};
+    return number;
   }
   std::string Accepts() const {
     return absl::StrCat("a whole number from ", least, " to ", most);
   }
 
-  int64_t Config::*field;
   int64_t least;
   int64_t most;
 };
 
-struct FormatsOption {
-  static bool Set(absl::string_view text, Config& config) {
-    std::vector<std::string> formats;
+struct FormatList {
+  static std::optional<Config::List> Parse(absl::string_view text) {
+    Config::List formats;
     for (absl::string_view part :
          absl::StrSplit(text, absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty())) {
       const std::string name = absl::AsciiStrToLower(part);
-      if (!absl::c_linear_search(FormatNames(), name)) return false;
+      if (!absl::c_linear_search(FormatNames(), name)) return {};
       if (!absl::c_linear_search(formats, name)) formats.push_back(name);
     }
-    if (!formats.empty()) config.formats = formats;
-    return !formats.empty();
+    if (formats.empty()) return {};
+    return formats;
   }
   static std::string Accepts() {
     return absl::StrCat("a comma list of ", absl::StrJoin(FormatNames(), ", "));
   }
 };
 
-struct ProfilerConfigOption {
-  static bool Set(absl::string_view text, Config& config) {
-    if (!ParseProfilerConfig(text).has_value()) return false;
-    config.mediapipe = std::string(text);
-    return true;
+struct ProfilerConfigText {
+  static std::optional<std::string> Parse(absl::string_view text) {
+    if (!ParseProfilerConfig(text).has_value()) return {};
+    return std::string(text);
   }
   static std::string Accepts() { return DescribeProfilerConfig(); }
 };
 
+// Returns an empty string, or else what `rule` accepts.
+template <typename Rule, typename Field>
+std::string SetField(const Rule& rule, absl::string_view text, Field& field) {
+  auto value = rule.Parse(text);
+  if (!value) return rule.Accepts();
+  field = *std::move(value);
+  return "";
+}
+
 struct OptionRow {
   const char* variable;
-  std::variant<TextOption, ChoiceOption, NumberOption, FormatsOption,
-               ProfilerConfigOption>
-      kind;
   const char* help;
+  std::string (*set)(absl::string_view text, Config& config);  // As SetField.
 };
 
-constexpr int64_t kMillion = 1'000'000;
-
 constexpr OptionRow kOptionRows[] = {
-    {"RINGTRACE_OUTPUT", TextOption{&Config::output},
-     "the path of the outputs, less their endings"},
-    {"RINGTRACE_FORMATS", FormatsOption{}, "the outputs to write"},
-    {"RINGTRACE_USAGE", ChoiceOption{&Config::usage, "auto, edge, off"},
-     "when to call getrusage"},
-    {"RINGTRACE_OVERFLOW", ChoiceOption{&Config::overflow, "drop, block"},
-     "what a thread does when its ring is full"},
-    {"RINGTRACE_CLOCK", ChoiceOption{&Config::clock, "auto, os"},
-     "the clock that events are stamped with"},
-    {"RINGTRACE_RING_KB", NumberOption{&Config::ring_kb, 1, 1 << 20},
-     "the size of each thread's ring"},
-    {"RINGTRACE_WARMUP", NumberOption{&Config::warmup, 0, 1000 * kMillion},
-     "first runs of each session to leave out of the statistics"},
-    {"RINGTRACE_TABLE_RUNS", NumberOption{&Config::table_runs, 0, 10000},
-     "how many first and slowest runs get a table"},
-    {"RINGTRACE_PART_MB", NumberOption{&Config::part_mb, 1, kMillion},
-     "the size of a part of the timeline"},
-    {"RINGTRACE_MAX_PARTS", NumberOption{&Config::max_parts, 2, kMillion},
-     "how many parts of the timeline to keep"},
-    {"RINGTRACE_REFRESH_S", NumberOption{&Config::refresh_s, 0, kMillion},
-     "seconds between rewrites of the reports, or 0 for none"},
-    {"RINGTRACE_MEDIAPIPE", ProfilerConfigOption{}, "how packets are traced"},
-    {"RINGTRACE_ONE_RUN_IN", NumberOption{&Config::one_run_in, 1, kMillion},
-     "of how many runs one is recorded"},
-    {"RINGTRACE_FLIGHT_MB", NumberOption{&Config::flight_mb, 1, 1024},
-     "the memory of the flight recorder"},
-    {"RINGTRACE_FLIGHT_LIMIT_US",
-     NumberOption{&Config::flight_limit_us, 0, kMillion* kMillion},
-     "the latency above which it writes a timeline, or 0 for none"},
-    {"RINGTRACE_FLIGHT_MAX_DUMPS",
-     NumberOption{&Config::flight_max_dumps, 1, kMillion},
-     "how many timelines it writes at most"},
-    {"RINGTRACE_BLACKBOX", TextOption{&Config::blackbox},
-     "a folder in which the latest events survive a crash"},
+#define RINGTRACE_INTERNAL_OPTION(kind, field, name, initial, rule, help) \
+  {"RINGTRACE_" #name, help, [](absl::string_view text, Config& config) { \
+     return SetField(rule, text, config.field);                           \
+   }},
+#include "ringtrace/option_table.h"
 };
 
 // Null if it is unset or empty. A set-user-ID host takes no orders from its
@@ -150,13 +119,10 @@ std::string SetOption(absl::string_view name, absl::string_view value,
   constexpr size_t kShown = 80;
   for (const OptionRow& row : kOptionRows) {
     if (name != row.variable) continue;
-    const auto set = [&](const auto& kind) {
-      if (kind.Set(value, config)) return std::string();
-      return absl::StrCat(name, " (", row.help, ") is \"",
-                          value.substr(0, kShown), "\" but must be ",
-                          kind.Accepts());
-    };
-    return std::visit(set, row.kind);
+    const std::string accepted = row.set(value, config);
+    if (accepted.empty()) return "";
+    return absl::StrCat(name, " (", row.help, ") is \"",
+                        value.substr(0, kShown), "\" but must be ", accepted);
   }
   return absl::StrCat("there is no option ", name.substr(0, kShown));
 }

@@ -15,30 +15,24 @@
 
 namespace ringtrace::internal {
 
+// A field for each row of ringtrace/option_table.h. `output` is as it was
+// given: possibly relative, and with %p.
 struct Config {
+  using Text = std::string;
+  using List = std::vector<std::string>;
+  using Number = int64_t;
+
+  static List DefaultFormats() { return {"chrome", "markdown", "snpe"}; }
+
   bool Wants(absl::string_view format) const {
     return std::find(formats.begin(), formats.end(), format) != formats.end();
   }
-  // As given: possibly relative, and with %p.
-  std::string output;
-  // It came from TRACE_FILEPATH, so the SNPE file also goes to the bare path.
+
+#define RINGTRACE_INTERNAL_OPTION(kind, field, name, initial, ...) \
+  kind field = initial;
+#include "ringtrace/option_table.h"
+  // `output` came from TRACE_FILEPATH, so the SNPE file also goes to that path.
   bool bare_snpe = false;
-  std::vector<std::string> formats = {"chrome", "markdown", "snpe"};
-  std::string usage = "auto";
-  std::string overflow = "drop";
-  std::string clock = "auto";
-  int64_t ring_kb = 2048;
-  int64_t warmup = 0;
-  int64_t table_runs = 5;
-  int64_t part_mb = 256;
-  int64_t max_parts = 4;
-  int64_t refresh_s = 10;
-  std::string mediapipe;  // Known to pass ParseProfilerConfig.
-  int64_t one_run_in = 1;
-  int64_t flight_mb = 8;
-  int64_t flight_limit_us = 0;
-  int64_t flight_max_dumps = 10;
-  std::string blackbox;
 };
 
 // Sets the option that the variable `name` stands for. Returns an empty string,

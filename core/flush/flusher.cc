@@ -14,9 +14,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/flush/pace.h"
-#include "core/system/process_watch.h"
 #include "core/record/cold_section.h"
 #include "core/record/threads.h"
+#include "core/system/process_watch.h"
 
 namespace ringtrace::internal {
 namespace {

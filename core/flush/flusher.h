@@ -13,11 +13,11 @@
 #include <memory>
 #include <mutex>
 
-#include "core/system/problems.h"
 #include "core/flush/sweeper.h"
 #include "core/model/record_sink.h"
 #include "core/record/patience.h"
 #include "core/record/recording.h"
+#include "core/system/problems.h"
 
 namespace ringtrace::internal {
 

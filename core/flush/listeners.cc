@@ -14,11 +14,11 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "core/system/problems.h"
 #include "core/record/cold_section.h"
 #include "core/record/limits.h"
 #include "core/record/listener_epoch.h"
 #include "core/record/sized.h"
+#include "core/system/problems.h"
 #include "ringtrace/listener.h"
 
 namespace ringtrace::internal {

@@ -8,9 +8,9 @@
 #include <optional>
 #include <vector>
 
-#include "core/system/board.h"
 #include "core/model/record_sink.h"
 #include "core/record/recording.h"
+#include "core/system/board.h"
 
 namespace ringtrace::internal {
 

@@ -53,9 +53,9 @@ void Assembler::OnStart(const ProcessInfo& process) {
   timebase_.Start(process.start, process.ticks_are_ns);
   sweep_.usage = process.start_usage;
   now_ns_ = std::clamp<int64_t>(process.start.ns, 0, kLastNs);
-  maxrss_ = trace_.catalog.AddName("maxrss");
-  minflt_ = trace_.catalog.AddName("minflt");
-  rss_ = trace_.catalog.AddName("rss");
+  maxrss_ = trace_.catalog.AddName(kPeakRssName);
+  minflt_ = trace_.catalog.AddName(kMinorFaultsName);
+  rss_ = trace_.catalog.AddName(kRssName);
 }
 
 void Assembler::OnDefinition(const Definition& definition) {

@@ -77,6 +77,7 @@ const NameDef* Catalog::AddName(absl::string_view text) {
   if (known != names_by_text_.end()) return known->second;
   NameDef& def = Append(names_);
   def.text = std::move(valid);
+  def.as_counter = BuiltinCounterNamed(def.text);
   names_by_text_[def.text] = &def;
   return &def;
 }

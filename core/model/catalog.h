@@ -13,6 +13,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
+#include "core/model/builtin_counters.h"
 #include "core/record/layout.h"
 
 namespace ringtrace::internal {
@@ -24,6 +25,7 @@ struct ProcessDef : ProcessInfo {
 struct NameDef {
   uint32_t slot = 0;
   std::string text;
+  BuiltinCounter as_counter;  // What a built-in counter of this name is.
 };
 
 struct SessionDef {

@@ -135,9 +135,13 @@ struct FlowEvent {
   End to;
 };
 
-// A user's counter, or one of ringtrace's own: "maxrss" (KB), "minflt", "rss"
-// (KB), a Reading, live bytes or the length of a queue.
+// A user's counter, or one of ringtrace's own: a BuiltinCounter, live bytes or
+// the length of a queue.
 struct CounterEvent {
+  bool Is(BuiltinCounter::Id id) const {
+    return builtin && name->as_counter.id == id;
+  }
+
   int64_t ns = 0;
   const ProcessDef* process = nullptr;
   const NameDef* name = nullptr;

@@ -5,6 +5,8 @@
 #include <cerrno>
 #include <iterator>
 
+#include "core/record/life_cycle.h"
+
 namespace ringtrace::internal {
 namespace {
 

@@ -58,9 +58,6 @@ std::mutex& ColdMutex();
 // Keeps what a forked child abandons from the host's leak checker.
 void LeakOnPurpose(const void* object);
 
-// Runs in a forked child, which has one thread. writers/live/start.cc defines it.
-void AfterForkInChild();
-
 }  // namespace ringtrace::internal
 
 #endif  // RINGTRACE_CORE_RECORD_COLD_SECTION_H_

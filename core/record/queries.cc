@@ -1,6 +1,7 @@
 // The C API for asking what is being recorded.
 
 #include "core/record/cold_section.h"
+#include "core/record/life_cycle.h"
 #include "core/record/threads.h"
 #include "ringtrace/c.h"
 #include "ringtrace/internal/write.h"

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/record/cold_section.h"
+#include "core/record/life_cycle.h"
 #include "core/record/producer.h"
 #include "core/record/threads.h"
 #include "ringtrace/c.h"

@@ -15,10 +15,6 @@ namespace ringtrace::internal {
 // The generation until the environment has been read.
 inline constexpr uint32_t kUndecided = 0xfffffffe;
 
-// Reads the environment and leaves a generation other than kUndecided. Called
-// in a ColdSection; writers/live/start.cc defines it.
-void StartOnFirstUse();
-
 // The life of a recording, in order. Each needs a ColdSection.
 
 // Makes `recording` current: from now on threads record. May throw.

@@ -86,7 +86,7 @@ void Statistics::OnCounter(const CounterEvent& counter) {
   stats.process = counter.process;
   stats.name = counter.name;
   stats.builtin = counter.builtin;
-  if (counter.builtin && counter.name->text == "rss") stats.period_ns = kTickNs;
+  if (counter.Is(BuiltinCounter::kRssKb)) stats.period_ns = kTickNs;
   stats.Add(counter.ns, counter.value);
 }
 

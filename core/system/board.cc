@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 
 #include "absl/algorithm/container.h"
@@ -12,7 +13,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "core/record/clock.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -134,9 +134,10 @@ std::vector<Reading> Board::Read() {
       sensor.file = GuardedFd::Open(sensor.path, O_RDONLY);
     }
     char text[32];
-    const int64_t begin_ns = MonotonicNs();
+    const auto begin = std::chrono::steady_clock::now();
     const ssize_t length = pread(sensor.file.Get(), text, sizeof(text), 0);
-    const bool slow = MonotonicNs() - begin_ns > kSlowNs;
+    const bool slow = std::chrono::steady_clock::now() - begin >
+                      std::chrono::nanoseconds(kSlowNs);
     sensor.slow_reads = slow ? sensor.slow_reads + 1 : 0;
     int64_t thousandths = 0;
     if (length <= 0 ||

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "core/system/guarded_fd.h"
 #include "core/record/layout.h"
+#include "core/system/guarded_fd.h"
 
 namespace ringtrace::internal {
 

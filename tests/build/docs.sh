@@ -108,16 +108,14 @@ adapter_examples() {
   compile "${flags[@]}" "$here/adapter_examples.cc" -DRINGTRACE_ENABLE
 }
 
-# Each option is a field, a variable and a row of the docs, under one name.
+# The docs have a row for each option, whose field and variable have one name.
 options() {
-  local control=$root/core/include/ringtrace/control.h fields
-  fields=$(sed -nE '/^struct Options/,/^}/s/^  std::\S+ (\w+);/\1/p' "$control" | sort)
+  local rows fields
+  rows=$(grep -v '^//' "$root/core/include/ringtrace/option_table.h" | tr -d ' \n' |
+    grep -oP 'OPTION\(\w+,\K\w+,\w+')
+  fields=$(cut -d, -f1 <<<"$rows" | sort)
   [[ -n $fields ]] || fail "found no fields"
-  expect_eq "fields passed under their own names" \
-    "$(tr -d ' \n' <"$control" | tr ';[:upper:]' '\n[:lower:]' |
-      sed -nE 's/.*add\("ringtrace_(\w+)",options\.\1\)/\1/p' | sort)" "$fields"
-  expect_eq "variables" "$(grep -oP '\{"RINGTRACE_\K\w+' "$root/writers/config.cc" |
-    tr '[:upper:]' '[:lower:]' | sort)" "$fields"
+  expect_eq "variables" "$rows" "$(sed -E 's/,.*//; s/.*/&,\U&/' <<<"$rows")"
   expect_eq "docs" "$(grep -oP '^\| .RINGTRACE_\K\w+' "$root/docs/options.md" |
     tr '[:upper:]' '[:lower:]' | sort)" "$fields"
 }

@@ -32,7 +32,7 @@ set(globals $<TARGET_OBJECTS:host_globals_object>)
 ringtrace_add_host(host_globals_shared ${globals})
 ringtrace_add_host(host_globals_first ${globals})
 ringtrace_add_host(host_globals_last
-  $<TARGET_OBJECTS:ringtrace_objects> ${globals})
+  ${ringtrace_object_files} ${globals})
 target_link_libraries(host_globals_shared PRIVATE ringtrace)
 target_link_libraries(host_globals_first PRIVATE ringtrace_internal)
 target_link_libraries(host_globals_last PRIVATE ringtrace_internal)

@@ -233,7 +233,8 @@ TEST_F(RealTfLite, BothTimelinesLoadInPerfettosTraceProcessor) {
       return absl::StrCat("extract_arg(arg_set_id, '", args, key, "')");
     };
     const Finished query = RunChild(Command(
-        {"node", TESTS_FOLDER "/runtimes/perfetto_query.mjs", engine, dir_.Path(file),
+        {"node", TESTS_FOLDER "/runtimes/perfetto_query.mjs", engine,
+         dir_.Path(file),
          absl::StrCat("select 'problem ' || name from stats where value > 0 "
                       "and severity != 'info' union all "
                       "select category || ' ' || count(*) from slice where "

@@ -13,6 +13,7 @@ function(ringtrace_add_viewer_test name)
 endfunction()
 
 add_executable(viewer_scene viewer_scene.cc)
+target_include_directories(viewer_scene PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(viewer_scene PRIVATE ringtrace_internal)
 add_test(NAME Viewer.SceneIsWritten
   COMMAND viewer_scene "${CMAKE_CURRENT_BINARY_DIR}/scene")

@@ -1,4 +1,3 @@
-# Folders are added in alphabetical order, so the readers come after this one.
 find_package(simdjson CONFIG QUIET)
 find_package(ZLIB QUIET)
 find_package(CLI11 CONFIG QUIET)
@@ -7,13 +6,20 @@ ringtrace_needs("the command"
   simdjson_FOUND libsimdjson-dev
   ZLIB_FOUND zlib1g-dev)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+# The statistics that only `diff` uses.
+add_library(ringtrace_diff STATIC diff/compare.cc diff/noise.cc diff/samples.cc)
+set_target_properties(ringtrace_diff PROPERTIES UNITY_BUILD ON)
+target_include_directories(ringtrace_diff PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(ringtrace_diff PUBLIC ringtrace_internal)
+
 # The library has taken the target name "ringtrace".
-add_executable(ringtrace_cli ${sources})
+add_executable(ringtrace_cli
+  advice.cc conversion.cc convert.cc diff/diff.cc doctor.cc inputs.cc main.cc
+  record.cc recover.cc report.cc report_tables.cc sheet.cc staging.cc terminal.cc)
 set_target_properties(ringtrace_cli PROPERTIES
-  OUTPUT_NAME ringtrace UNITY_BUILD ON)
+  OUTPUT_NAME ringtrace UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(ringtrace_cli PRIVATE
-  ringtrace_readers CLI11::CLI11 absl::time)
+  ringtrace_diff ringtrace_readers CLI11::CLI11 absl::time)
 # Optimizing CLI11 takes long and gains nothing.
 set_source_files_properties(main.cc PROPERTIES
   COMPILE_OPTIONS -O0

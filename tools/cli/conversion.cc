@@ -10,8 +10,9 @@
 #include "tools/cli/inputs.h"
 #include "tools/cli/staging.h"
 #include "tools/cli/terminal.h"
-#include "writers/text/caveats.h"
+#include "writers/formats.h"
 #include "writers/live/outputs.h"
+#include "writers/text/caveats.h"
 
 namespace ringtrace::internal {
 
@@ -35,9 +36,11 @@ int WriteOutputs(const OutputFlags& flags,
                  const std::function<bool(Trace&, Sink&)>& read) {
   Config config;
   if (!ApplyOutputFlags(flags, config)) return kExitError;
-  for (const char* format : {"capture", "flight", "none"}) {
-    if (!config.Wants(format)) continue;
-    return FailCommand(absl::StrCat("the format ", format,
+  for (const OutputFormat& format : OutputFormats()) {
+    if ((format.needs & OutputFormat::kLiveProcess) == 0 ||
+        !config.Wants(format.name))
+      continue;
+    return FailCommand(absl::StrCat("the format ", format.name,
                                     " is only for a program while it runs"));
   }
   // What was set for a recording must not redirect a conversion.

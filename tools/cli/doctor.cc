@@ -9,9 +9,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "core/system/board.h"
 #include "core/record/clock.h"
 #include "core/record/usage.h"
+#include "core/system/board.h"
 #include "ringtrace/ringtrace.h"
 #include "tools/cli/advice.h"
 #include "tools/cli/commands.h"

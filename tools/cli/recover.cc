@@ -9,9 +9,9 @@
 #include "tools/cli/conversion.h"
 #include "tools/cli/terminal.h"
 #include "tools/readers/capture/black_box.h"
-#include "writers/text/titles.h"
 #include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
+#include "writers/text/titles.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -4,10 +4,21 @@ ringtrace_needs("the readers"
   simdjson_FOUND libsimdjson-dev
   ZLIB_FOUND zlib1g-dev)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-add_library(ringtrace_readers STATIC ${sources})
-# Headers take most of the time that it needs to compile.
-set_target_properties(ringtrace_readers PROPERTIES UNITY_BUILD ON)
-# ringtrace_internal brings abseil and protozero.
+ringtrace_folder(reading TOOL
+  USES capture compat
+  SOURCES
+    decimal.cc decimal.h formats.h importer.cc importer.h importer_records.cc
+    importer_shapes.cc input.cc input.h nesting.cc nesting.h reader.cc reader.h
+    capture/black_box.cc capture/black_box.h capture/black_box_files.cc
+    capture/black_box_files.h capture/capture.cc capture/decoder.cc
+    capture/decoder.h capture/entries.cc capture/entries.h chrome/file.h
+    chrome/import.cc chrome/import.h chrome/json.cc chrome/json_fields.cc
+    chrome/json_fields.h chrome/json_splitter.cc chrome/json_splitter.h
+    chrome/json_text.cc chrome/json_text.h chrome/one.cc chrome/onnxruntime.cc
+    chrome/own.cc chrome/pairs.cc chrome/parser.cc chrome/parts.cc
+    chrome/parts.h mediapipe/mediapipe.cc mediapipe/wire.h)
+target_link_libraries(ringtrace_reading PRIVATE simdjson::simdjson ZLIB::ZLIB)
+
+add_library(ringtrace_readers STATIC $<TARGET_OBJECTS:ringtrace_reading>)
 target_link_libraries(ringtrace_readers
-  PUBLIC ringtrace_internal PRIVATE simdjson::simdjson ZLIB::ZLIB)
+  INTERFACE ringtrace_internal simdjson::simdjson ZLIB::ZLIB)

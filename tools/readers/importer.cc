@@ -85,10 +85,10 @@ class Importer::Restorer final : public Sink {
     for (const ImportedCounter& counter : importer_.counters_) {
       const auto* value = std::get_if<int64_t>(&counter.value);
       if (!counter.builtin || value == nullptr) continue;
-      const std::string& name = TextOf(counter);
+      const BuiltinCounter::Id id = BuiltinCounterNamed(TextOf(counter)).id;
       const auto size = static_cast<uint64_t>(std::max<int64_t>(*value, 0));
-      if (name == "maxrss") maxrss_.Add(counter.ns, size);
-      if (name == "minflt") minflt_.Add(counter.ns, size);
+      if (id == BuiltinCounter::kPeakRssKb) maxrss_.Add(counter.ns, size);
+      if (id == BuiltinCounter::kMinorFaults) minflt_.Add(counter.ns, size);
     }
   }
 

@@ -1,5 +1,5 @@
 // Reads a trace file of any known format into the events that a live process
-// gives. docs/readers.md lists the formats and the limits.
+// gives. docs/formats.md lists the formats and the limits.
 
 #ifndef RINGTRACE_TOOLS_READERS_READER_H_
 #define RINGTRACE_TOOLS_READERS_READER_H_

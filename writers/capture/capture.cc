@@ -4,6 +4,8 @@
 
 #include "writers/capture/encoder.h"
 #include "writers/capture/idle.h"
+#include "writers/file/output_set.h"
+#include "writers/formats.h"
 #include "writers/writer.h"
 
 namespace ringtrace::internal {

@@ -1,4 +1,4 @@
-// What the encoder and the decoder of a capture agree on. docs/capture.md is
+// What the encoder and the decoder of a capture agree on. docs/formats.md is
 // the specification. No number in here may ever change its meaning.
 
 #ifndef RINGTRACE_WRITERS_CAPTURE_FORMAT_H_

@@ -4,6 +4,7 @@
 
 #include "writers/compat/exec_time_file.h"
 #include "writers/file/rewritten_file.h"
+#include "writers/formats.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -10,6 +10,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "writers/compat/mediapipe_encoder.h"
+#include "writers/file/output_set.h"
+#include "writers/formats.h"
 #include "writers/writer.h"
 
 namespace ringtrace::internal {

@@ -12,12 +12,13 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/system/guarded_fd.h"
 #include "core/stats/memory/summary.h"
+#include "core/system/guarded_fd.h"
 #include "ringtrace/internal/nntrainer_report.h"
+#include "writers/file/rewritten_file.h"
+#include "writers/formats.h"
 #include "writers/text/caveats.h"
 #include "writers/text/faults.h"
-#include "writers/file/rewritten_file.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "writers/file/output_set.h"
 #include "writers/writer.h"
 
 namespace ringtrace::internal {

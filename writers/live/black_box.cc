@@ -20,15 +20,16 @@
 #include "core/record/cold_section.h"
 #include "core/record/mailbox.h"
 #include "core/record/registry.h"
+#include "writers/capture/black_box_format.h"
 #include "writers/text/escape.h"
 #include "writers/text/op_text.h"
 
 namespace ringtrace::internal {
 namespace {
 
-constexpr char kDefinitionsFile[] = "definitions.jsonl";
-constexpr char kStateFile[] = "state.json";
-constexpr char kLockFile[] = "lock";
+using black_box::kDefinitionsFile;
+using black_box::kLockFile;
+using black_box::kStateFile;
 constexpr char kTemporaryFile[] = "new";
 
 std::string QuotedBytes(absl::string_view text) {
@@ -156,7 +157,7 @@ void BlackBox::OnStart(const ProcessInfo& process) {
     *out += QuotedBytes(text);
   };
   process_text_ = absl::StrCat(
-      "{\"version\":", kVersion, ",\"pid\":", process.pid,
+      "{\"version\":", black_box::kVersion, ",\"pid\":", process.pid,
       ",\"name\":", QuotedBytes(process.name),
       ",\"clock\":", QuotedBytes(process.clock), ",\"process\":[",
       process.ticks_are_ns ? 1 : 0, ",", process.span_cost_ns, ",",

@@ -1,5 +1,5 @@
 // Keeps a recording's latest events where they survive its process.
-// docs/production.md describes the files.
+// docs/formats.md describes the files.
 
 #ifndef RINGTRACE_WRITERS_LIVE_BLACK_BOX_H_
 #define RINGTRACE_WRITERS_LIVE_BLACK_BOX_H_
@@ -12,18 +12,16 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/system/guarded_fd.h"
-#include "core/system/problems.h"
 #include "core/model/open_spans.h"
 #include "core/model/record_sink.h"
 #include "core/record/ring_store.h"
+#include "core/system/guarded_fd.h"
+#include "core/system/problems.h"
 
 namespace ringtrace::internal {
 
 class BlackBox final : public RingStore, public RecordSink {
  public:
-  static constexpr int kVersion = 1;
-
   // Makes a private folder in `parent`, and `parent` too if need be. Null, and
   // reported, if it cannot. `problems` must live until Remove.
   static std::shared_ptr<BlackBox> Make(const std::string& parent,

@@ -8,12 +8,13 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "writers/live/outputs.h"
+#include "writers/file/output_set.h"
+#include "writers/formats.h"
 
 namespace ringtrace::internal {
 
-std::unique_ptr<FlightRecorder> FlightRecorder::Make(
-    const WriterContext& context) {
+// It opens no file until a dump, so it only checks that it could.
+std::unique_ptr<Sink> MakeFlightRecorder(const WriterContext& context) {
   const std::string& prefix = context.files.prefix();
   if (access(prefix.substr(0, prefix.rfind('/') + 1).c_str(), W_OK) == 0) {
     return std::make_unique<FlightRecorder>(context);
@@ -37,13 +38,20 @@ std::string FlightRecorder::Dump() {
                         " timelines (RINGTRACE_FLIGHT_MAX_DUMPS)");
   }
   Config config;
-  config.formats = {"chrome"};
   config.part_mb = context_.config.part_mb;
-  Outputs timeline(config,
-                   absl::StrCat(context_.files.prefix(), ".flight", ++dumps_),
-                   context_.trace, context_.problems);
-  Replay(timeline);
-  timeline.OnCheckpoint(Checkpoint::kFinal);
+  OutputSet files(absl::StrCat(context_.files.prefix(), ".flight", ++dumps_));
+  const WriterContext context = {config,
+                                 context_.trace,
+                                 context_.problems,
+                                 files,
+                                 context_.statistics,
+                                 context_.run_log,
+                                 context_.analysis};
+  const std::unique_ptr<Sink> timeline = MakeChromeWriter(context);
+  if (files.Claim(context_.problems) && timeline != nullptr) {
+    Replay(*timeline);
+    timeline->OnCheckpoint(Checkpoint::kFinal);
+  }
   return "";
 }
 

@@ -6,7 +6,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -17,9 +16,6 @@ namespace ringtrace::internal {
 
 class FlightRecorder final : public Sink {
  public:
-  // Null, and reported, if the folder of the prefix cannot be written.
-  static std::unique_ptr<FlightRecorder> Make(const WriterContext& context);
-
   explicit FlightRecorder(const WriterContext& context);
 
   // Returns an empty string, or why no timeline is written.

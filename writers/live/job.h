@@ -11,8 +11,8 @@
 
 #include "core/flush/flusher.h"
 #include "core/system/problems.h"
-#include "writers/live/black_box.h"
 #include "writers/config.h"
+#include "writers/live/black_box.h"
 #include "writers/live/pipeline.h"
 
 namespace ringtrace::internal {

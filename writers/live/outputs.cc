@@ -3,36 +3,12 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
-#include "writers/live/flight_recorder.h"
+#include "writers/file/output_set.h"
+#include "writers/formats.h"
 #include "writers/writer.h"
 
 namespace ringtrace::internal {
 namespace {
-
-// What a format is made from, besides the statistics.
-constexpr unsigned kFromEvents = 1;
-constexpr unsigned kFromRunLog = 2;
-
-struct OutputFormat {
-  absl::string_view name;
-  std::unique_ptr<Sink> (*make)(const WriterContext&);
-  unsigned sources;
-};
-
-constexpr OutputFormat kOutputFormats[] = {
-    {"chrome", MakeChromeWriter, kFromEvents},
-    {"markdown", MakeMarkdownWriter, kFromRunLog},
-    {"snpe", MakeSnpeWriter, 0},
-    {"html", MakeHtmlWriter, kFromEvents | kFromRunLog},
-    {"perfetto", MakePerfettoWriter, kFromEvents},
-    {"nntrainer", MakeNntrainerWriter, kFromEvents},
-    {"mediapipe", MakeMediaPipeWriter, kFromEvents},
-    {"exec-time", MakeExecTimeWriter, 0},
-    {"prometheus", MakePrometheusWriter, 0},
-    {"flight", nullptr, 0},
-    {"capture", nullptr, 0},
-    {"none", nullptr, 0},  // For listeners and snapshots.
-};
 
 AnalysisOptions AnalysisOptionsOf(const Config& config) {
   AnalysisOptions options;
@@ -40,21 +16,14 @@ AnalysisOptions AnalysisOptionsOf(const Config& config) {
   options.packets =
       ParseProfilerConfig(config.mediapipe).value_or(options.packets);
   options.keep_runs =
-      absl::c_any_of(kOutputFormats, [&](const OutputFormat& f) {
-        return (f.sources & kFromRunLog) != 0 && config.Wants(f.name);
+      absl::c_any_of(OutputFormats(), [&](const OutputFormat& f) {
+        return (f.needs & OutputFormat::kSingleRuns) != 0 &&
+               config.Wants(f.name);
       });
   return options;
 }
 
 }  // namespace
-
-std::vector<absl::string_view> FormatNames() {
-  std::vector<absl::string_view> names;
-  for (const OutputFormat& format : kOutputFormats) {
-    names.push_back(format.name);
-  }
-  return names;
-}
 
 struct Outputs::State {
   State(Config options, const std::string& prefix, Trace& trace)
@@ -65,9 +34,8 @@ struct Outputs::State {
   Config config;
   OutputSet files;
   Analysis analysis;
-  std::vector<std::unique_ptr<Sink>> writers;
-  std::unique_ptr<RecordSink> capture;
-  FlightRecorder* flight = nullptr;  // Among the writers.
+  std::vector<std::pair<absl::string_view, std::unique_ptr<Sink>>> writers;
+  std::vector<std::unique_ptr<RecordSink>> record_writers;
 };
 
 Outputs::Outputs(const Config& config, const std::string& prefix, Trace& trace,
@@ -81,24 +49,20 @@ Outputs::Outputs(const Config& config, const std::string& prefix, Trace& trace,
                                  analysis.statistics(),
                                  analysis.run_log(),
                                  analysis};
-  for (const OutputFormat& format : kOutputFormats) {
-    if (format.make == nullptr || !config.Wants(format.name)) continue;
-    std::unique_ptr<Sink> writer = format.make(context);
-    if (!writer) continue;
-    if ((format.sources & kFromEvents) != 0) analysis.AddTimeline(writer.get());
-    state->writers.push_back(std::move(writer));
+  for (const OutputFormat& format : OutputFormats()) {
+    if (!config.Wants(format.name)) continue;
+    if (const auto* make = std::get_if<MakeRecordSink*>(&format.make)) {
+      if (auto writer = (*make)(context))
+        state->record_writers.push_back(std::move(writer));
+    } else if (auto writer = std::get<MakeSink*>(format.make)(context)) {
+      if ((format.needs & OutputFormat::kEvents) != 0)
+        analysis.AddTimeline(writer.get());
+      state->writers.emplace_back(format.name, std::move(writer));
+    }
   }
-  if (auto flight =
-          config.Wants("flight") ? FlightRecorder::Make(context) : nullptr) {
-    state->flight = flight.get();
-    analysis.AddTimeline(flight.get());
-    state->writers.push_back(std::move(flight));
-  }
-  if (config.Wants("capture")) state->capture = MakeCaptureWriter(context);
   if (!state->files.Claim(problems) ||
-      (state->writers.empty() && !state->capture && !config.Wants("none"))) {
+      (state->writers.empty() && state->record_writers.empty()))
     return;
-  }
   if (extra != nullptr) analysis.AddTimeline(extra);
   extra_ = extra;
   events_ = &analysis;
@@ -107,12 +71,20 @@ Outputs::Outputs(const Config& config, const std::string& prefix, Trace& trace,
 
 Outputs::~Outputs() = default;
 
-RecordSink* Outputs::capture() const {
-  return empty() ? nullptr : state_->capture.get();
+std::vector<RecordSink*> Outputs::RecordWriters() const {
+  std::vector<RecordSink*> sinks;
+  if (empty()) return sinks;
+  for (const auto& writer : state_->record_writers)
+    sinks.push_back(writer.get());
+  return sinks;
 }
 
-FlightRecorder* Outputs::flight() const {
-  return empty() ? nullptr : state_->flight;
+Sink* Outputs::Writer(absl::string_view format) const {
+  if (empty()) return nullptr;
+  for (const auto& [name, writer] : state_->writers) {
+    if (name == format) return writer.get();
+  }
+  return nullptr;
 }
 
 const Analysis& Outputs::analysis() const { return state_->analysis; }
@@ -120,7 +92,8 @@ const Analysis& Outputs::analysis() const { return state_->analysis; }
 void Outputs::OnCheckpoint(Checkpoint checkpoint) {
   if (empty()) return;
   state_->analysis.OnCheckpoint(checkpoint);
-  for (const auto& writer : state_->writers) writer->OnCheckpoint(checkpoint);
+  for (const auto& [name, writer] : state_->writers)
+    writer->OnCheckpoint(checkpoint);
   if (extra_ != nullptr) extra_->OnCheckpoint(checkpoint);
   if (checkpoint != Checkpoint::kFinal) return;
   events_ = &nowhere_;

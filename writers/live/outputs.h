@@ -8,19 +8,15 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "core/system/problems.h"
 #include "core/model/record_sink.h"
 #include "core/model/sink.h"
 #include "core/model/trace.h"
+#include "core/system/problems.h"
 #include "writers/config.h"
 
 namespace ringtrace::internal {
 
 class Analysis;
-class FlightRecorder;
-
-// What Config::formats may hold.
-std::vector<absl::string_view> FormatNames();
 
 // The constructor opens, locks and empties the files but writes nothing, so it
 // may run on a host thread. The Sink's methods need SIGPIPE and SIGXFSZ blocked
@@ -39,11 +35,11 @@ class Outputs final : public Sink {
   // `problems` says why.
   bool empty() const { return state_ == nullptr; }
 
-  // The writer of the format "capture", or null. The caller feeds it records.
-  RecordSink* capture() const;
+  // The formats that are made from records. The caller feeds them.
+  std::vector<RecordSink*> RecordWriters() const;
 
-  // The writer of the format "flight", or null.
-  FlightRecorder* flight() const;
+  // That of another format, or null.
+  Sink* Writer(absl::string_view format) const;
 
   // Not after kFinal, nor if empty.
   const Analysis& analysis() const;

@@ -23,7 +23,7 @@ Pipeline::Pipeline(const Config& config, const std::string& prefix,
       listeners_(MakeListenerSink()),
       outputs_(config, prefix, trace_, problems, listeners_.get()),
       assembler_(trace_, outputs_, static_cast<uint64_t>(config.warmup)) {
-  if (outputs_.capture() != nullptr) sinks_.push_back(outputs_.capture());
+  sinks_ = outputs_.RecordWriters();
   // A capture alone is the cheapest output because nothing is assembled.
   assembles_ = config.formats.size() > sinks_.size();
   if (assembles_) sinks_.push_back(&assembler_);

@@ -10,10 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "core/system/problems.h"
 #include "core/model/assembler.h"
 #include "core/model/record_sink.h"
 #include "core/model/trace.h"
+#include "core/system/problems.h"
 #include "writers/config.h"
 #include "writers/live/outputs.h"
 

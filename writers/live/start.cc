@@ -15,6 +15,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/record/cold_section.h"
+#include "core/record/life_cycle.h"
 #include "core/record/sized.h"
 #include "core/record/threads.h"
 #include "ringtrace/c.h"
@@ -181,7 +182,8 @@ RINGTRACE_API int ringtrace_stop(ringtrace_result* result) noexcept {
 RINGTRACE_API int ringtrace_dump(ringtrace_result* result) noexcept {
   return Control(result, [] {
     return CallJob("nothing is being recorded", [](Pipeline& pipeline) {
-      FlightRecorder* const flight = pipeline.outputs().flight();
+      auto* const flight =
+          static_cast<FlightRecorder*>(pipeline.outputs().Writer("flight"));
       return flight != nullptr ? flight->Dump()
                                : "Dump needs the format \"flight\"";
     });

@@ -3,8 +3,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "core/stats/runs/history.h"
-#include "writers/report/html_data.h"
 #include "writers/file/rewritten_file.h"
+#include "writers/formats.h"
+#include "writers/report/html_data.h"
 
 namespace ringtrace::internal {
 namespace {

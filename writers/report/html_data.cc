@@ -9,9 +9,9 @@
 #include "writers/text/caveats.h"
 #include "writers/text/escape.h"
 #include "writers/text/faults.h"
-#include "writers/text/titles.h"
 #include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
+#include "writers/text/titles.h"
 
 namespace ringtrace::internal {
 namespace {

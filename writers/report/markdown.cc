@@ -3,6 +3,7 @@
 #include "writers/report/markdown.h"
 
 #include "writers/file/rewritten_file.h"
+#include "writers/formats.h"
 
 namespace ringtrace::internal {
 namespace {

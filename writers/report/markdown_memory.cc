@@ -8,9 +8,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/stats/memory/summary.h"
-#include "writers/text/escape.h"
 #include "writers/report/markdown.h"
 #include "writers/report/markdown_table.h"
+#include "writers/text/escape.h"
 #include "writers/text/numbers.h"
 
 namespace ringtrace::internal {

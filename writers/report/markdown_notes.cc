@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "writers/report/markdown.h"
 #include "writers/text/caveats.h"
 #include "writers/text/escape.h"
-#include "writers/report/markdown.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/stats/packets/figures.h"
-#include "writers/text/escape.h"
 #include "writers/report/markdown.h"
 #include "writers/report/markdown_table.h"
+#include "writers/text/escape.h"
 #include "writers/text/numbers.h"
 
 namespace ringtrace::internal {

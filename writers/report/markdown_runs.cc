@@ -3,9 +3,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "writers/report/markdown.h"
 #include "writers/text/caveats.h"
 #include "writers/text/escape.h"
-#include "writers/report/markdown.h"
 #include "writers/text/numbers.h"
 
 namespace ringtrace::internal {

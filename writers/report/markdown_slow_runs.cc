@@ -1,10 +1,10 @@
 // Why the slowest runs were slow, and latency by the type of core.
 
 #include "absl/strings/str_cat.h"
-#include "writers/text/caveats.h"
-#include "writers/text/escape.h"
 #include "writers/report/markdown.h"
 #include "writers/report/markdown_table.h"
+#include "writers/text/caveats.h"
+#include "writers/text/escape.h"
 #include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
 

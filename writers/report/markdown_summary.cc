@@ -7,13 +7,13 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "writers/text/escape.h"
-#include "writers/text/faults.h"
-#include "writers/text/titles.h"
 #include "writers/report/markdown.h"
 #include "writers/report/markdown_table.h"
+#include "writers/text/escape.h"
+#include "writers/text/faults.h"
 #include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
+#include "writers/text/titles.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -291,10 +291,10 @@ void AddMarkdownCounters(const MarkdownInput& input, std::string& out) {
   for (const CounterStats& counter : counters) {
     std::string name = MarkdownText(counter.name->text);
     if (counter.builtin) {
-      const std::string& text = counter.name->text;
-      name += text == "minflt"       ? " (process)"
-              : IsUsageCounter(text) ? " (process, KB)"
-                                     : " (board)";
+      const BuiltinCounter& builtin = counter.name->as_counter;
+      name += builtin.id == BuiltinCounter::kMinorFaults ? " (process)"
+              : builtin.is_usage()                       ? " (process, KB)"
+                                                         : " (board)";
     }
     const double mean = counter.Mean();
     const bool plain = std::abs(mean) >= 1e4 && std::abs(mean) < 1e19;

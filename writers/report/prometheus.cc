@@ -10,9 +10,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "writers/file/rewritten_file.h"
+#include "writers/formats.h"
 #include "writers/text/faults.h"
 #include "writers/text/titles.h"
-#include "writers/file/rewritten_file.h"
 
 namespace ringtrace::internal {
 namespace {

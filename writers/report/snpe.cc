@@ -6,9 +6,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/stats/summary.h"
+#include "writers/file/rewritten_file.h"
+#include "writers/formats.h"
 #include "writers/text/escape.h"
 #include "writers/text/faults.h"
-#include "writers/file/rewritten_file.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -72,7 +73,7 @@ SortedObject SnpeMemory(const Statistics& statistics) {
   SortedObject memory;
   for (const CounterStats& counter : statistics.counters()) {
     if (!counter.builtin || counter.count == 0 ||
-        !IsUsageCounter(counter.name->text)) {
+        !counter.name->as_counter.is_usage()) {
       continue;
     }
     memory.Add(counter.name->text,

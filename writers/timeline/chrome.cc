@@ -11,11 +11,12 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "writers/formats.h"
 #include "writers/text/escape.h"
 #include "writers/text/faults.h"
-#include "writers/timeline/lanes.h"
 #include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
+#include "writers/timeline/lanes.h"
 #include "writers/timeline/parted_file.h"
 #include "writers/timeline/tie_order.h"
 #include "writers/timeline/timeline.h"
@@ -315,7 +316,7 @@ void ChromeWriter::OnCounter(const CounterEvent& counter) {
     // JSON has no such number, so it is a mark on the lane instead.
     absl::StrAppend(&text_, ChromeHead(name, "counter", "i"), R"(,"s":"p")");
     value = JsonString(value);
-  } else if (!counter.builtin && IsUsageCounter(name)) {
+  } else if (!counter.builtin && counter.name->as_counter.is_usage()) {
     text_ += ChromeHead(name + " (user)", "counter", "C");
   } else {
     std::string& head = counters_[counter.name->slot];

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "writers/file/output_set.h"
 #include "writers/writer.h"
 
 namespace ringtrace::internal {

@@ -10,10 +10,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "protozero/pbf_builder.hpp"
+#include "writers/formats.h"
 #include "writers/text/faults.h"
-#include "writers/timeline/lanes.h"
 #include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
+#include "writers/timeline/lanes.h"
 #include "writers/timeline/perfetto_fields.h"
 #include "writers/timeline/perfetto_order.h"
 #include "writers/timeline/timeline.h"
@@ -324,7 +325,7 @@ void Writer::OnCounter(const CounterEvent& counter) {
                         (counter.builtin ? 1U : 0U);
   const auto [last, is_new] = counter_values_.try_emplace(uuid, counter.value);
   if (is_new) {
-    const bool taken = !counter.builtin && IsUsageCounter(name);
+    const bool taken = !counter.builtin && counter.name->as_counter.is_usage();
     AddTrack(order_.early(), uuid, [&](Message<Descriptor>& track) {
       track.add_uint64(Descriptor::kParentUuid, lane);
       track.add_string(Descriptor::kName, taken ? name + " (user)" : name);

@@ -12,11 +12,6 @@
 
 namespace ringtrace::internal {
 
-// Whether a built-in counter of this name is one of the process's usage.
-inline bool IsUsageCounter(absl::string_view name) {
-  return name == "maxrss" || name == "minflt" || name == "rss";
-}
-
 // Draws events on lanes, in a file of several parts.
 class TimelineWriter : public Sink {
  protected:

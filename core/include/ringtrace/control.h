@@ -22,41 +22,12 @@
 
 namespace ringtrace {
 
-// Each field stands for the variable RINGTRACE_<FIELD>. A field left empty
-// takes that variable's value, or else the default.
+// It has a field for each row of ringtrace/option_table.h. A field left empty
+// takes the value of its environment variable, or else the default.
 struct Options {
-  // The path of the outputs, less their endings. %p is the process id.
-  std::string output;
-  // A comma list; by default "chrome,markdown,snpe".
-  std::string formats;
-  // When to call getrusage: "auto" (within 1% of the time), "edge" or "off".
-  std::string usage;
-  // What a thread does when its ring is full: "drop" or "block".
-  std::string overflow;
-  // "auto" (the cycle counter where it can be trusted) or "os".
-  std::string clock;
-  // The size of each thread's ring.
-  std::optional<int64_t> ring_kb;
-  // How many first runs of each session stay out of the statistics.
-  std::optional<int64_t> warmup;
-  // How many first runs, and how many slowest, get a table in the Markdown.
-  std::optional<int64_t> table_runs;
-  // The size at which a timeline goes on in a new part, and how many are kept.
-  std::optional<int64_t> part_mb;
-  std::optional<int64_t> max_parts;
-  // Seconds between rewrites of the reports during a long job.
-  std::optional<int64_t> refresh_s;
-  // Fields of MediaPipe's ProfilerConfig, as "trace_log_count: 4 ...".
-  std::string mediapipe;
-  // Records one outermost run in this many, of each subgraph.
-  std::optional<int64_t> one_run_in;
-  // For the format "flight": how much it keeps in memory, the latency of a run
-  // that makes it write a timeline, and how many it writes at most.
-  std::optional<int64_t> flight_mb;
-  std::optional<int64_t> flight_limit_us;
-  std::optional<int64_t> flight_max_dumps;
-  // A folder on tmpfs in which the latest events survive a crash.
-  std::string blackbox;
+#define RINGTRACE_INTERNAL_OPTION(kind, field, ...) \
+  internal::kind##Option field;
+#include "ringtrace/option_table.h"
 };
 
 struct Result {
@@ -79,23 +50,9 @@ Result ResultOf(Call call, Arguments... arguments) {
 
 RINGTRACE_INTERNAL_MODAL Result StartWith(const Options& options) {
   OptionList list;
-  list.Add("RINGTRACE_OUTPUT", options.output);
-  list.Add("RINGTRACE_FORMATS", options.formats);
-  list.Add("RINGTRACE_USAGE", options.usage);
-  list.Add("RINGTRACE_OVERFLOW", options.overflow);
-  list.Add("RINGTRACE_CLOCK", options.clock);
-  list.Add("RINGTRACE_RING_KB", options.ring_kb);
-  list.Add("RINGTRACE_WARMUP", options.warmup);
-  list.Add("RINGTRACE_TABLE_RUNS", options.table_runs);
-  list.Add("RINGTRACE_PART_MB", options.part_mb);
-  list.Add("RINGTRACE_MAX_PARTS", options.max_parts);
-  list.Add("RINGTRACE_REFRESH_S", options.refresh_s);
-  list.Add("RINGTRACE_MEDIAPIPE", options.mediapipe);
-  list.Add("RINGTRACE_ONE_RUN_IN", options.one_run_in);
-  list.Add("RINGTRACE_FLIGHT_MB", options.flight_mb);
-  list.Add("RINGTRACE_FLIGHT_LIMIT_US", options.flight_limit_us);
-  list.Add("RINGTRACE_FLIGHT_MAX_DUMPS", options.flight_max_dumps);
-  list.Add("RINGTRACE_BLACKBOX", options.blackbox);
+#define RINGTRACE_INTERNAL_OPTION(kind, field, name, ...) \
+  list.Add("RINGTRACE_" #name, options.field);
+#include "ringtrace/option_table.h"
   return ResultOf(ringtrace_start, list.data(), list.size());
 }
 

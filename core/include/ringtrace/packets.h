@@ -8,8 +8,8 @@
 //   Detect();
 //   RINGTRACE_PACKET(task.Stream(boxes, timestamp).Finish());  // And output.
 //
-// Events of one type, node and input timestamp are one task. docs/packets.md
-// has the rest.
+// Events of one type, node and input timestamp are one task.
+// docs/instrumenting.md has the rest.
 
 #ifndef RINGTRACE_PACKETS_H_
 #define RINGTRACE_PACKETS_H_

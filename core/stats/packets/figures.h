@@ -11,8 +11,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/model/packet_event.h"
-#include "core/stats/packets/rows.h"
 #include "core/stats/packets/profiler_config.h"
+#include "core/stats/packets/rows.h"
 
 namespace ringtrace::internal {
 

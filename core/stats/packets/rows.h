@@ -9,7 +9,7 @@
 
 namespace ringtrace::internal {
 
-// Times are microseconds, and rates per second. docs/packets.md defines each.
+// Times are microseconds, and rates per second. docs/outputs.md defines each.
 struct PacketRow {
   std::string calculator;  // The node's name, as the user gave it.
   double completed = 0;

@@ -37,7 +37,8 @@ class PacketTimeline {
   void Connect(const Slice& from, const Slice& to, const NameDef* stream);
 
  private:
-  // Above every real thread, and below the side tracks of writers/timeline/lanes.h.
+  // Above every real thread, and below the side tracks of
+  // writers/timeline/lanes.h.
   static constexpr uint32_t kFirstTid = 1U << 29;
   static constexpr size_t kMaxTracksPerOwner = 256;
   static constexpr size_t kMaxTracks = 16384;

@@ -10,8 +10,8 @@
 #include "absl/strings/str_cat.h"
 #include "core/stats/packets/device_clock.h"
 #include "core/stats/packets/figures.h"
-#include "core/stats/packets/timeline.h"
 #include "core/stats/packets/recent_map.h"
+#include "core/stats/packets/timeline.h"
 
 namespace ringtrace::internal {
 

@@ -9,8 +9,8 @@
 
 #include "core/model/sink.h"
 #include "core/model/trace.h"
-#include "core/stats/packets/rows.h"
 #include "core/stats/packets/profiler_config.h"
+#include "core/stats/packets/rows.h"
 
 namespace ringtrace::internal {
 

@@ -114,7 +114,7 @@ void History::AddRun(const SpanEvent& span, KeptRun run) {
 void History::OnCounter(const CounterEvent& counter) {
   constexpr int64_t kMostKb = std::numeric_limits<int64_t>::max() / 1024;
   const auto* kb = std::get_if<int64_t>(&counter.value);
-  if (!counter.builtin || kb == nullptr || counter.name->text != "rss") return;
+  if (!counter.Is(BuiltinCounter::kRssKb) || kb == nullptr) return;
   memory_[counter.process->slot].rss.Add(
       static_cast<uint64_t>(counter.ns),
       std::clamp<int64_t>(*kb, 0, kMostKb) * 1024);

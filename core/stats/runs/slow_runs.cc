@@ -281,14 +281,9 @@ void SlowRuns::OnSpan(const SpanEvent& span) {
 }
 
 void SlowRuns::OnCounter(const CounterEvent& counter) {
-  absl::string_view name = counter.name->text;
   const int64_t* mhz = std::get_if<int64_t>(&counter.value);
-  uint32_t core = 0;
-  if (!counter.builtin || mhz == nullptr ||
-      !absl::ConsumePrefix(&name, "cpu") ||
-      !absl::ConsumeSuffix(&name, " MHz") || !absl::SimpleAtoi(name, &core)) {
-    return;
-  }
+  if (!counter.Is(BuiltinCounter::kCoreMhz) || mhz == nullptr) return;
+  const uint32_t core = counter.name->as_counter.core;
   auto& changes = state_->frequencies[{counter.process->slot, core}];
   if (changes.empty() || changes.back().second != *mhz) {
     PushRecent(changes, {counter.ns, *mhz});

@@ -16,8 +16,8 @@
 #include "core/record/listener_epoch.h"
 #include "gmock/gmock.h"
 #include "ringtrace/ringtrace.h"
-#include "tests/support/without_files.h"
 #include "tests/support/rig.h"
+#include "tests/support/without_files.h"
 #include "writers/live/start.h"
 
 namespace ringtrace {

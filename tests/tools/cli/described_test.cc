@@ -7,8 +7,8 @@
 
 #include "ringtrace/listener.h"
 #include "ringtrace/ringtrace.h"
-#include "tests/tools/cli/fixture.h"
 #include "tests/support/rig.h"
+#include "tests/tools/cli/fixture.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -8,10 +8,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
-#include "tests/tools/cli/synthetic.h"
 #include "tests/support/child_process.h"
 #include "tests/support/read_json.h"
 #include "tests/support/temp_dir.h"
+#include "tests/tools/cli/synthetic.h"
 #include "writers/live/outputs.h"
 
 namespace ringtrace::internal {

@@ -76,7 +76,8 @@ TEST_F(Cli, RecoverPrintsWhatWasOpenAtDeath) {
 }
 
 TEST_F(Cli, RecoverSaysWhatADamagedBoxLacksAndReadsTheRest) {
-  std::filesystem::copy(TESTS_FOLDER "/writers/live/black_box_v1", dir_.Path("box"));
+  std::filesystem::copy(TESTS_FOLDER "/writers/live/black_box_v1",
+                        dir_.Path("box"));
   const std::string definitions = dir_.Path("box/definitions.jsonl");
   const Words words = {"recover", "box", "-o", "p"};
   test::WriteFile(definitions, ReadFile(definitions) + " \r\n");

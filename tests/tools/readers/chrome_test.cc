@@ -8,8 +8,8 @@
 
 #include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
-#include "tests/tools/readers/reading.h"
 #include "tests/support/temp_dir.h"
+#include "tests/tools/readers/reading.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "gmock/gmock.h"
-#include "tests/tools/readers/reading.h"
 #include "tests/support/temp_dir.h"
+#include "tests/tools/readers/reading.h"
 #include "writers/live/outputs.h"
 
 namespace ringtrace::internal {

@@ -1,7 +1,7 @@
 // The parts of our own timeline, alone and together.
 
-#include "tests/tools/readers/live_timeline.h"
 #include "tests/support/net.h"
+#include "tests/tools/readers/live_timeline.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -4,8 +4,8 @@
 #include <random>
 
 #include "core/model/packet_event.h"
-#include "tests/tools/readers/live_timeline.h"
 #include "tests/support/net.h"
+#include "tests/tools/readers/live_timeline.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "gmock/gmock.h"
-#include "tests/tools/readers/reading.h"
 #include "tests/support/temp_dir.h"
+#include "tests/tools/readers/reading.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "tests/writers/capture/fixture.h"
 #include "tests/support/net.h"
+#include "tests/writers/capture/fixture.h"
 #include "tools/readers/capture/decoder.h"
 #include "writers/capture/idle.h"
 #include "writers/live/outputs.h"
@@ -252,7 +252,8 @@ TEST_F(CaptureTest, FollowsAFileThatGrowsAndMovesItInTime) {
 
 // This file never changes: every release must read it.
 TEST_F(CaptureTest, AFileOfVersionOneOpens) {
-  ASSERT_TRUE(ReadPath(TESTS_FOLDER "/writers/capture/files/version1.rtrace").ok());
+  ASSERT_TRUE(
+      ReadPath(TESTS_FOLDER "/writers/capture/files/version1.rtrace").ok());
   EXPECT_THAT(notes_, IsEmpty());
   std::vector<std::string> counted;
   for (const test::SeenSpan& span : seen_.spans) {

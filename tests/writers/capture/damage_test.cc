@@ -98,7 +98,8 @@ TEST_F(CaptureTest, AFileOfFalseHeadersIsRefused) {
 // Most of all under the sanitizers. The harness aborts at an impossible span.
 TEST_F(CaptureTest, TheFuzzersInputsAndEachFlippedByteDoNoHarm) {
   size_t tried = 0;
-  for (const auto& file : std::filesystem::directory_iterator(TESTS_FOLDER "/writers/capture/files")) {
+  for (const auto& file : std::filesystem::directory_iterator(
+           TESTS_FOLDER "/writers/capture/files")) {
     const std::string text = test::ReadFile(file.path());
     std::vector<uint8_t> bytes(text.begin(), text.end());
     LLVMFuzzerTestOneInput(bytes.data(), bytes.size());

@@ -41,7 +41,8 @@ class Table : public testing::Test {
 
   const TempDir dir_;
   const std::string path_ = dir_.Path("p.exec_time.json");
-  const std::string stored_ = ReadFile(TESTS_FOLDER "/writers/compat/stored.exec_time.json");
+  const std::string stored_ =
+      ReadFile(TESTS_FOLDER "/writers/compat/stored.exec_time.json");
   ExecTimeTable table_;
 };
 

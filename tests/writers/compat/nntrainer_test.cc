@@ -6,9 +6,9 @@
 #include <string>
 
 #include "gmock/gmock.h"
-#include "tests/support/without_files.h"
 #include "tests/support/rig.h"
 #include "tests/support/temp_dir.h"
+#include "tests/support/without_files.h"
 #include "writers/live/start.h"
 
 #define PROFILE

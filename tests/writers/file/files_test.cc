@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "tests/writers/file/files_fixture.h"
 #include "writers/file/output_file.h"
+#include "writers/formats.h"
 
 namespace ringtrace::internal {
 namespace {

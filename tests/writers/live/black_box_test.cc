@@ -60,7 +60,8 @@ TEST_F(BlackBoxTest, ASegfaultLeavesEveryEventAndWhatWasOpen) {
 }
 
 TEST_F(BlackBoxTest, AStoredVersion1BoxOpens) {
-  ASSERT_EQ(Recover(TESTS_FOLDER "/writers/live/black_box_v1"), absl::OkStatus());
+  ASSERT_EQ(Recover(TESTS_FOLDER "/writers/live/black_box_v1"),
+            absl::OkStatus());
   ExpectThreeWholeRuns();
 }
 

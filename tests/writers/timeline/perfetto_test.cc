@@ -13,7 +13,8 @@
 #include "absl/strings/str_split.h"
 #include "tests/writers/shell.h"
 #include "tests/writers/writer_fixture.h"
-#include "writers/writer.h"
+#include "writers/file/output_set.h"
+#include "writers/formats.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -163,9 +164,10 @@ class PerfettoTest : public WriterFixture {
   }
 
   Timeline Decode(const std::string& name = "p.pftrace") const {
-    const test::Finished protoc = Shell(
-        "cd '" TESTS_FOLDER "/writers/timeline' && protoc --decode=Trace trace.proto <\"$1\"",
-        dir_.Path(name));
+    const test::Finished protoc =
+        Shell("cd '" TESTS_FOLDER
+              "/writers/timeline' && protoc --decode=Trace trace.proto <\"$1\"",
+              dir_.Path(name));
     EXPECT_EQ(protoc.status, 0) << protoc.err;
     Timeline timeline;
     for (const Node& packet : ParseProtoText(protoc.out).fields) {

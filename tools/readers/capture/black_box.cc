@@ -13,8 +13,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "core/system/guarded_fd.h"
 #include "core/model/assembler.h"
+#include "core/system/guarded_fd.h"
 #include "tools/readers/capture/black_box_files.h"
 
 namespace ringtrace::internal {

@@ -10,7 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "core/record/ring_store.h"
 #include "simdjson.h"
-#include "writers/live/black_box.h"
+#include "writers/capture/black_box_format.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -175,7 +175,7 @@ absl::Status LoadBlackBox(const std::string& folder, BoxContent& box,
   try {
     const BoxValue state = parser.parse(bytes);
     const int64_t version = state["version"].get_int64().value();
-    if (version > BlackBox::kVersion) {
+    if (version > black_box::kVersion) {
       return absl::UnimplementedError(absl::StrCat(path, ": version ", version,
                                                    " needs a newer ringtrace"));
     }

@@ -1,4 +1,4 @@
-// The content of one black box. docs/production.md describes the files.
+// The content of one black box. docs/formats.md describes the files.
 
 #ifndef RINGTRACE_TOOLS_READERS_CAPTURE_BLACK_BOX_FILES_H_
 #define RINGTRACE_TOOLS_READERS_CAPTURE_BLACK_BOX_FILES_H_

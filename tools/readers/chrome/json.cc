@@ -5,9 +5,9 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "tools/readers/chrome/import.h"
+#include "tools/readers/chrome/json_text.h"
 #include "tools/readers/chrome/parts.h"
 #include "tools/readers/formats.h"
-#include "tools/readers/chrome/json_text.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -20,13 +20,6 @@ namespace {
 
 constexpr uint64_t kFirstPacketTrack = uint64_t{1} << 29;
 
-// Whether core/system/board.cc gives a reading this name.
-bool IsBoardReading(absl::string_view name) {
-  uint32_t core = 0;
-  return absl::EndsWith(name, " °C") ||
-         (ConsumeNumber(name, "cpu", core, " MHz") && name.empty());
-}
-
 class OwnImport {
  public:
   explicit OwnImport(ChromeImport& import)
@@ -249,7 +242,8 @@ void OwnImport::Add(uint32_t index) {
 void OwnImport::AddCounter(const ChromeEvent& event) {
   absl::string_view name = file_.texts[event.name];
   const absl::string_view bare = absl::StripSuffix(name, " (user)");
-  const bool reserved = IsUsageCounter(bare) || IsBoardReading(name);
+  const bool reserved = BuiltinCounterNamed(bare).is_usage() ||
+                        BuiltinCounterNamed(name).is_board();
   lanes_[event.pid].process->AddValue(
       event, reserved ? bare : name,
       reserved && bare == name && event.type == ChromeEvent::Type::kInteger);

@@ -12,9 +12,9 @@
 #include "absl/strings/str_split.h"
 #include "core/record/limits.h"
 #include "tools/readers/chrome/file.h"
-#include "tools/readers/decimal.h"
 #include "tools/readers/chrome/json_fields.h"
 #include "tools/readers/chrome/json_splitter.h"
+#include "tools/readers/decimal.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -1,5 +1,5 @@
 // nntrainer's profiler.h on ringtrace: change the include, and build with
-// -DPROFILE as before. docs/memory.md has the differences.
+// -DPROFILE as before. docs/moving.md has the differences.
 //
 //   auto listener = std::make_shared<GenericProfileListener>(/*warmups=*/2);
 //   PROFILE_BEGIN(listener);

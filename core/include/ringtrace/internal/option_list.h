@@ -15,6 +15,10 @@
 
 namespace ringtrace::internal {
 
+using TextOption = std::string;
+using ListOption = std::string;
+using NumberOption = std::optional<int64_t>;
+
 class OptionList {
  public:
   // `value` must outlive the list.

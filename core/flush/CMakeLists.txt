@@ -1,0 +1,4 @@
+ringtrace_folder(flush
+  USES record system model
+  SOURCES
+    flusher.cc flusher.h listeners.cc listeners.h pace.h sweeper.cc sweeper.h)

@@ -1,0 +1,13 @@
+ringtrace_folder(stats
+  USES model
+  SOURCES
+    analysis.h by_slot.h envelope.cc envelope.h exec_time.cc exec_time.h
+    histogram.cc histogram.h statistics.cc statistics.h summary.cc summary.h
+    memory/account.h memory/ledger.cc memory/ledger.h memory/summary.h
+    memory/tracker.cc memory/tracker.h packets/device_clock.h packets/figures.cc
+    packets/figures.h packets/profiler_config.cc packets/profiler_config.h
+    packets/recent_map.h packets/rows.cc packets/rows.h packets/timeline.cc
+    packets/timeline.h packets/trace_builder.cc packets/trace_builder.h
+    packets/tracker.cc packets/tracker.h runs/history.cc runs/history.h
+    runs/run_log.cc runs/run_log.h runs/run_profile.cc runs/run_profile.h
+    runs/slow_runs.cc runs/slow_runs.h)

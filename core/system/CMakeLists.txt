@@ -1,0 +1,5 @@
+ringtrace_folder(system
+  USES layout
+  SOURCES
+    board.cc board.h guarded_fd.cc guarded_fd.h problems.cc problems.h
+    process_watch.cc process_watch.h)
