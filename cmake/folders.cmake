@@ -1,12 +1,13 @@
 # Makes each folder of the library a target that sees only what it may include.
 
-# ringtrace_folder(NAME [TOOL] SOURCES FILE... [USES NAME...])
+# ringtrace_folder(NAME [TOOL] [HOT] SOURCES FILE... [USES NAME...])
 # Declares the object library ringtrace_NAME, of files of the calling folder.
 # They can include each other, the public headers, and the headers of the folders
 # that they use and that those use. Any other include fails to compile. Unless it
-# is a TOOL, it becomes part of the library.
+# is a TOOL, it becomes part of the library. A HOT one is optimized under a
+# sanitizer too, where all else is not.
 function(ringtrace_folder name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg TOOL "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "TOOL;HOT" "" "SOURCES;USES")
   list(TRANSFORM arg_SOURCES PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
   list(TRANSFORM arg_USES REPLACE ".+" "ringtrace_\\0_headers")
 
@@ -29,7 +30,10 @@ function(ringtrace_folder name)
 
   # A build that asks for the fewest units gets one for the whole library.
   set(target ringtrace_${name})
-  if(CMAKE_UNITY_BUILD AND NOT arg_TOOL)
+  set(optimize OFF)
+  if(arg_HOT AND RINGTRACE_SANITIZE)
+    set(optimize ON)
+  elseif(CMAKE_UNITY_BUILD AND NOT arg_TOOL)
     set(target ringtrace_objects)
   endif()
   if(NOT TARGET ${target})
@@ -45,6 +49,7 @@ function(ringtrace_folder name)
         "$<TARGET_OBJECTS:${target}>")
     endif()
   endif()
+  target_compile_options(${target} PRIVATE $<$<BOOL:${optimize}>:-O2>)
   target_sources(${target} PRIVATE ${arg_SOURCES})
   target_link_libraries(${target} PUBLIC ringtrace_${name}_headers)
 endfunction()

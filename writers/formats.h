@@ -10,9 +10,11 @@
 
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "writers/writer.h"
+#include "core/model/record_sink.h"
 
 namespace ringtrace::internal {
+
+struct WriterContext;  // In writers/writer.h.
 
 // A factory runs on a host thread: it opens its files and writes nothing. It
 // returns null if it has no file.

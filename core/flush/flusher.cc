@@ -107,7 +107,7 @@ bool Flusher::Await(uint64_t request) {
   std::unique_lock lock(mutex_);
   while (!answered_.wait_for(lock, kLookEvery,
                              [&] { return last_answered_ >= request; })) {
-    if (patience_.Exhausted()) return false;
+    if (listener_timeout_.Expired()) return false;
   }
   return true;
 }

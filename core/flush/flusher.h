@@ -15,7 +15,7 @@
 
 #include "core/flush/sweeper.h"
 #include "core/model/record_sink.h"
-#include "core/record/patience.h"
+#include "core/record/listener_timeout.h"
 #include "core/record/recording.h"
 #include "core/system/problems.h"
 
@@ -64,7 +64,7 @@ class Flusher {
   pthread_t thread_ = {};
   bool running_ = false;
   uint64_t requests_ = 0;
-  Patience patience_{/*limit_ns=*/3'000'000'000};
+  ListenerTimeout listener_timeout_{/*limit_ns=*/3'000'000'000};
   std::atomic<bool> finished_{false};  // The files are complete.
 
   std::mutex mutex_;

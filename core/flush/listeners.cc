@@ -16,7 +16,7 @@
 #include "absl/algorithm/container.h"
 #include "core/record/cold_section.h"
 #include "core/record/limits.h"
-#include "core/record/listener_epoch.h"
+#include "core/record/listener_timeout.h"
 #include "core/record/sized.h"
 #include "core/system/problems.h"
 #include "ringtrace/listener.h"

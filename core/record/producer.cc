@@ -70,15 +70,16 @@ void Producer::Leave(uint32_t guard_lease, uint32_t tag) {
 void Producer::EnterRun(uint32_t subgraph, bool paused, RunFrame& frame) {
   picker_.ForgetDeadScopes(
       &frame, reinterpret_cast<uintptr_t>(__builtin_frame_address(0)));
-  const Fate enclosing = picker_.Enclosing(subgraph);
+  const Admission inherited = picker_.Inherited(subgraph);
   // The begin, the end, and a spare slot to end a step in a full ring.
-  const Fate fate = AdmitRun(enclosing, subgraph, paused, 3);
+  const Admission admission = AdmitRun(inherited, subgraph, paused, 3);
   frame.lease = lease_;
   frame.outer[0] = open_run_;
-  frame.outer[1] = static_cast<uint32_t>(picker_.EnterScoped(fate)) << 1 |
+  frame.outer[1] = static_cast<uint32_t>(picker_.EnterScoped(admission)) << 1 |
                    (step_sampled_ ? 1 : 0);
-  if (fate != Fate::kRecorded) {
-    frame.run = {0, fate == Fate::kDropped ? generation_ | kDroppedBit : 0};
+  if (admission != Admission::kRecorded) {
+    frame.run = {
+        0, admission == Admission::kDropped ? generation_ | kDroppedBit : 0};
     return;
   }
   open_run_ = TakeToken();
@@ -86,12 +87,12 @@ void Producer::EnterRun(uint32_t subgraph, bool paused, RunFrame& frame) {
   frame.tag = Tag(Kind::kRun, subgraph);
   SetStepSampled(false);
   frame.lease |=
-      BeginRun(enclosing == Fate::kNone, frame.tag, open_run_, false);
+      BeginRun(inherited == Admission::kNone, frame.tag, open_run_, false);
 }
 
 void Producer::LeaveRun(const RunFrame& frame) {
   const uint64_t now = Now();
-  picker_.LeaveScoped(static_cast<Fate>(frame.outer[1] >> 1));
+  picker_.LeaveScoped(static_cast<Admission>(frame.outer[1] >> 1));
   if (frame.run.id == 0) return;
   const bool due = step_sampled_ || now >= budget_.due_at();
   PutEnd(frame.lease | (due ? kSampledBit : 0),
@@ -125,8 +126,8 @@ void Producer::Step(uint32_t tag, uint32_t run) {
   }
   room -= needed;
   if (!sampled) return Put(this, Record{now, tag, run});
-  // A sample that only closes a step owes nothing to the next, or the sampling
-  // would never end.
+  // A step that was sampled at its begin is sampled at its end. That sample
+  // must not count as the next step's begin, or every step would be sampled.
   const Usage usage = Sample();
   SetStepSampled(due);
   Put(this, step_end, UsageRecord(now, kClosesPrevious | kOpensNext, usage),
@@ -149,16 +150,18 @@ ringtrace_token Producer::Open(Kind kind, uint32_t id, uint32_t run) {
 }
 
 ringtrace_token Producer::OpenRun(uint32_t subgraph, bool paused) {
-  const Fate enclosing = picker_.Enclosing(subgraph);
-  const Fate fate = AdmitRun(enclosing, subgraph, paused, 1);
+  const Admission inherited = picker_.Inherited(subgraph);
+  const Admission admission = AdmitRun(inherited, subgraph, paused, 1);
   ringtrace_token token = {TakeToken() | kRunBit, generation_};
-  if (fate == Fate::kRecorded) {
-    token.id |= BeginRun(enclosing == Fate::kNone,
+  if (admission == Admission::kRecorded) {
+    token.id |= BeginRun(inherited == Admission::kNone,
                          Tag(Kind::kOpenRun, subgraph), token.id, true);
   } else {
-    token.generation |= fate == Fate::kDropped ? kDroppedBit : kSkippedBit;
+    token.generation |=
+        admission == Admission::kDropped ? kDroppedBit : kSkippedBit;
   }
-  if (enclosing == Fate::kNone) picker_.OpenToken(token.id, subgraph, fate);
+  if (inherited == Admission::kNone)
+    picker_.OpenToken(token.id, subgraph, admission);
   return token;
 }
 
@@ -190,10 +193,11 @@ bool Producer::FindRoom(int32_t needed) {
   for (bool waited = false;; waited = true) {
     Renew();
     if (room >= needed) return true;
-    // A drained ring is all reservations, which no wait will free.
+    // If the ring is empty, open spans have reserved all of it for their ends,
+    // so waiting cannot help.
     if (!recording_->settings.block || drained() ||
         recording_->stopped.load(std::memory_order_relaxed) ||
-        patience_.Exhausted()) {
+        listener_timeout_.Expired()) {
       return false;
     }
     if (!waited) Count(Fault::kWaited);
@@ -251,24 +255,25 @@ void Producer::PutEnd(uint32_t bits, const Record& end) {
 }
 
 // Decides on a run and, if it is to be recorded, takes its slots.
-Fate Producer::AdmitRun(Fate enclosing, uint32_t subgraph, bool paused,
-                        int32_t slots_needed) {
-  if (enclosing == Fate::kDropped) Count(Fault::kDropped);
-  if (enclosing == Fate::kDropped || enclosing == Fate::kSkipped) {
-    return enclosing;
+Admission Producer::AdmitRun(Admission inherited, uint32_t subgraph,
+                             bool paused, int32_t slots_needed) {
+  if (inherited == Admission::kDropped) Count(Fault::kDropped);
+  if (inherited == Admission::kDropped || inherited == Admission::kSkipped) {
+    return inherited;
   }
-  if (enclosing == Fate::kNone) {
-    if (paused) return Fate::kSkipped;
+  if (inherited == Admission::kNone) {
+    if (paused) return Admission::kSkipped;
     if (!RunPicker::Pick(subgraph, recording_->settings.one_run_in)) {
       Count(Fault::kSkippedRun);
-      return Fate::kSkipped;
+      return Admission::kSkipped;
     }
   }
-  return TakeOrDrop(slots_needed) ? Fate::kRecorded : Fate::kDropped;
+  return TakeOrDrop(slots_needed) ? Admission::kRecorded : Admission::kDropped;
 }
 
 // Writes the begin of a run, and returns the bits that say how it was sampled.
-// An outermost run may borrow credit, or its ops would leave it none.
+// An outermost run may exceed the budget for samples a little, since its ops
+// would otherwise have used it all up.
 uint32_t Producer::BeginRun(bool outermost, uint32_t tag, uint32_t run,
                             bool bits_in_run) {
   uint32_t bits = 0;
@@ -281,7 +286,7 @@ uint32_t Producer::BeginRun(bool outermost, uint32_t tag, uint32_t run,
   return bits;
 }
 
-// It goes before the edge that it belongs to.
+// Writes what the thread has used, ahead of the run's begin or end at `ticks`.
 bool Producer::PutThreadUsage(uint64_t ticks) {
   const uint64_t begin = Now();
   const ThreadUsage usage = recording_->settings.read_thread_usage();

@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "absl/types/span.h"
-#include "core/record/patience.h"
+#include "core/record/listener_timeout.h"
 #include "core/record/recording.h"
 #include "core/record/ring.h"
 #include "core/record/run_picker.h"
@@ -18,6 +18,9 @@
 
 namespace ringtrace::internal {
 
+// A lease numbers one thread's use of a ring. A scoped span keeps it, to tell
+// at its end that it is still on the ring where it began.
+//
 // In a lease or a token id: how the begin was sampled, and so the end must be.
 inline constexpr uint32_t kSampledBit = 1;
 inline constexpr uint32_t kThreadSampledBit = 2;
@@ -25,6 +28,8 @@ inline constexpr uint32_t kSampleBits = kSampledBit | kThreadSampledBit;
 // In a token id: it is a run's, whose end the RunPicker must hear of.
 inline constexpr uint32_t kRunBit = 4;
 static_assert((kSampleBits | kRunBit) < kTokenStride);
+// A generation numbers a recording, from its Start to its Stop.
+//
 // In the generation of a token: it was dropped or skipped, and so are its ops.
 // In that of the process, kSkippedBit means paused.
 inline constexpr uint32_t kDroppedBit = 1U << 30;
@@ -95,8 +100,8 @@ class Producer : public Ring {
   // `bits` has the kSampleBits to sample by.
   void PutEnd(uint32_t bits, const Record& end);
 
-  Fate AdmitRun(Fate enclosing, uint32_t subgraph, bool paused,
-                int32_t slots_needed);
+  Admission AdmitRun(Admission inherited, uint32_t subgraph, bool paused,
+                     int32_t slots_needed);
   uint32_t BeginRun(bool outermost, uint32_t tag, uint32_t run,
                     bool bits_in_run);
   bool PutThreadUsage(uint64_t ticks);
@@ -108,7 +113,7 @@ class Producer : public Ring {
   uint32_t lease_ = 0;
   UsageBudget budget_;
   RunPicker picker_;
-  Patience patience_{/*limit_ns=*/200'000'000};
+  ListenerTimeout listener_timeout_{/*limit_ns=*/200'000'000};
   uint32_t open_run_ = 0;      // The innermost scoped run.
   bool step_sampled_ = false;  // Its open step must end with a sample.
   bool step_ended_ = false;    // Its spare slot is used, and not yet replaced.

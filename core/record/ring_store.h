@@ -17,8 +17,8 @@ class RingStore {
   static constexpr size_t kProducerAt = 64;
 
   struct Label {
-    uint32_t
-        head_at;      // The offset of Cursor::head. 0 until the ring is in use.
+    // The offset of Cursor::head. 0 until the ring is in use.
+    uint32_t head_at;
     uint32_t number;  // Its place among the rings that the flusher sweeps.
     uint32_t first_position;
   };

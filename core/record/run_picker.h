@@ -1,5 +1,9 @@
-// Which runs a thread records. A nested run shares the fate of the run around
-// it, or it would be taken for an outermost one.
+// Whether a thread records a run: not in a pause, and only one in N if that is
+// asked for. A run that begins while another is open on the thread goes the way
+// of that one, or a subgraph's runs would show without their caller.
+//
+// This does not decide what is nested in what. The Pairer does that, from the
+// records, where it also sees the ops and the other threads.
 
 #ifndef RINGTRACE_CORE_RECORD_RUN_PICKER_H_
 #define RINGTRACE_CORE_RECORD_RUN_PICKER_H_
@@ -10,7 +14,13 @@
 
 namespace ringtrace::internal {
 
-enum class Fate : uint8_t { kNone, kRecorded, kSkipped, kDropped };
+// What becomes of a run, and of its ops.
+enum class Admission : uint8_t {
+  kNone,  // There is no run.
+  kRecorded,
+  kSkipped,  // In a pause, or not the one in N.
+  kDropped,  // Its ring was full.
+};
 
 // One for each producer. All atomics are relaxed: they carry no other data.
 class RunPicker {
@@ -19,7 +29,8 @@ class RunPicker {
   static void ResetCounts();
 
   // True of exactly one in each `one_in` calls for a subgraph. Its place among
-  // them varies, so that a host's own rhythm cannot hide from it.
+  // them varies, so that a load that repeats every N runs is still sampled
+  // fairly.
   static bool Pick(uint32_t subgraph, uint32_t one_in);
 
   // These two are for any thread.
@@ -33,46 +44,46 @@ class RunPicker {
     }
   }
 
-  // The fate of the run that a run of `subgraph` would be nested in.
-  Fate Enclosing(uint32_t subgraph) const {
-    if (scoped_ != Fate::kNone) return scoped_;
-    // Under a token, a run of the same subgraph or of another session is taken
-    // for the next request.
-    const bool nested =
+  // What a run of `subgraph` takes over from the open run, if there is one.
+  Admission Inherited(uint32_t subgraph) const {
+    if (scoped_ != Admission::kNone) return scoped_;
+    // Beside a run with a token, one of the same subgraph or of another session
+    // is the next request, and gets a decision of its own.
+    const bool follows =
         token_ != 0 && subgraph != subgraph_ &&
         SessionOf(subgraph).load(std::memory_order_relaxed) ==
             SessionOf(subgraph_).load(std::memory_order_relaxed) &&
         SlotOf(token_).load(std::memory_order_relaxed) == token_;
-    return nested ? token_fate_ : Fate::kNone;
+    return follows ? token_admission_ : Admission::kNone;
   }
 
-  // Notes an outermost run that has a token.
-  void OpenToken(uint32_t token, uint32_t subgraph, Fate fate) {
+  // Notes a run with a token, which inherited nothing.
+  void OpenToken(uint32_t token, uint32_t subgraph, Admission admission) {
     token_ = token;
     subgraph_ = subgraph;
-    token_fate_ = fate;
+    token_admission_ = admission;
     SlotOf(token).store(token, std::memory_order_relaxed);
   }
 
-  // Call before Enclosing for a scoped run. A guard that longjmp has skipped
-  // never leaves, and shows by a new one in its place or nearer the stack's
-  // base.
+  // Call before Inherited for a scoped run. A guard that longjmp has skipped
+  // never ends its run, which would then decide for the thread for good. It
+  // shows when a new guard has its address, or is nearer the stack's base.
   void ForgetDeadScopes(const void* guard, uintptr_t stack) {
     if (guard == outermost_guard_ || stack > outermost_stack_) depth_ = 0;
     if (depth_ > 0) return;
-    scoped_ = Fate::kNone;
+    scoped_ = Admission::kNone;
     outermost_guard_ = guard;
     outermost_stack_ = stack;
   }
 
   // Enter returns what Leave needs. Coroutines may leave in any order.
-  Fate EnterScoped(Fate fate) {
+  Admission EnterScoped(Admission admission) {
     ++depth_;
-    return std::exchange(scoped_, fate);
+    return std::exchange(scoped_, admission);
   }
-  void LeaveScoped(Fate outer) {
+  void LeaveScoped(Admission outer) {
     if (depth_ > 0) --depth_;
-    scoped_ = depth_ > 0 ? outer : Fate::kNone;
+    scoped_ = depth_ > 0 ? outer : Admission::kNone;
   }
 
  private:
@@ -81,13 +92,13 @@ class RunPicker {
 
   static std::atomic<uint32_t>& SessionOf(uint32_t subgraph);
 
-  Fate scoped_ = Fate::kNone;  // Of the innermost scoped run.
+  Admission scoped_ = Admission::kNone;  // Of the innermost scoped run.
   uint32_t depth_ = 0;
   const void* outermost_guard_ = nullptr;
   uintptr_t outermost_stack_ = 0;
   uint32_t token_ = 0;
   uint32_t subgraph_ = 0;
-  Fate token_fate_ = Fate::kNone;
+  Admission token_admission_ = Admission::kNone;
 };
 
 }  // namespace ringtrace::internal

@@ -41,7 +41,7 @@ void WriteQuietly(int fd, absl::string_view bytes) {
 void Say(absl::string_view text) {
   // Within PIPE_BUF, so that the line is written whole and without waiting.
   constexpr size_t kMaxLine = 4000;
-  constexpr int kPatienceMs = 100;
+  constexpr int kTimeoutMs = 100;
   char line[kMaxLine + 8] = "ringtrace: ";
   size_t length = std::strlen(line);
   for (const char c : text) {
@@ -55,7 +55,7 @@ void Say(absl::string_view text) {
   }
   line[length++] = '\n';
   pollfd err = {STDERR_FILENO, POLLOUT, 0};
-  if (poll(&err, 1, kPatienceMs) != 0)
+  if (poll(&err, 1, kTimeoutMs) != 0)
     WriteQuietly(STDERR_FILENO, {line, length});
 }
 

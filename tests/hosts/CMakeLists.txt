@@ -5,6 +5,10 @@ function(ringtrace_add_host name)
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
   _ringtrace_compile_quickly(${name})
+  # The sanitizers must see the inlined recording code as it ships.
+  if(RINGTRACE_SANITIZE)
+    target_compile_options(${name} PRIVATE -O2)
+  endif()
 endfunction()
 
 ringtrace_add_host(host_program programs/main.cc programs/lifetime.cc

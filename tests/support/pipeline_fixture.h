@@ -15,11 +15,11 @@
 
 namespace ringtrace::internal {
 
-// Runs a shell command, in which $0 is this folder and $1 is `file`.
+// Runs a shell command, in which $0 is the folder of the tests and $1 is
+// `file`.
 inline test::Finished RunPacketTool(const std::string& line,
                                     const std::string& file) {
-  test::Command command(
-      {"sh", "-c", line, TESTS_FOLDER "/writers/compat", file});
+  test::Command command({"sh", "-c", line, TESTS_FOLDER, file});
   command.native = true;
   return test::RunChild(command);
 }

@@ -257,7 +257,7 @@ void CaptureEncoder::OnRecords(uint32_t ring,
                    static_cast<size_t>(end - begin));
     records.remove_prefix(count);
     records_ += count;
-    patience_ = 0;
+    ticks_until_flush_ = 0;
   }
 }
 
@@ -279,7 +279,7 @@ void CaptureEncoder::OnCheckpoint(Checkpoint checkpoint) {
   protozero::pbf_builder<capture::Entry>(Current(capture::kEvents))
       .add_uint32(capture::Entry::kCheckpoint,
                   static_cast<uint32_t>(checkpoint));
-  if (checkpoint != Checkpoint::kTick || --patience_ <= 0) Flush();
+  if (checkpoint != Checkpoint::kTick || --ticks_until_flush_ <= 0) Flush();
 }
 
 void CaptureEncoder::Flush() {
@@ -307,7 +307,7 @@ void CaptureEncoder::Open(capture::ChunkType type) {
   payload.add_uint64(capture::Entry::kRecordsBefore, records_);
   predictor_ = {};
   last_sweep_ = {};
-  patience_ = capture::kQuietTicks;
+  ticks_until_flush_ = capture::kQuietTicks;
 }
 
 void CaptureEncoder::Seal(std::string& chunk) {

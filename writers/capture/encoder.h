@@ -50,7 +50,7 @@ class CaptureEncoder final : public RecordSink {
   uint32_t sealed_ = 0;
   uint64_t records_ = 0;
   // Ticks that may yet pass before the chunk has to go.
-  int patience_ = 0;
+  int ticks_until_flush_ = 0;
   capture::Predictor predictor_;
   capture::SweepNumbers last_sweep_ = {};
   std::vector<char> packed_;

@@ -167,9 +167,9 @@ absl::Status OutputFile::Send(absl::string_view bytes) {
     if (written == 0) errno = ENOSPC;
     if (errno != EAGAIN && errno != EINTR) return ErrnoCause();
     pollfd ready = {fd, POLLOUT, 0};
-    if (poll(&ready, 1, patience_ms_) == 0) {
+    if (poll(&ready, 1, timeout_ms_) == 0) {
       return absl::UnknownError(
-          absl::StrCat("it took no data for ", patience_ms_ / 1000.0, " s"));
+          absl::StrCat("it took no data for ", timeout_ms_ / 1000.0, " s"));
     }
   }
   return absl::OkStatus();

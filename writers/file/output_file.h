@@ -22,10 +22,10 @@ std::string WriteFailure(absl::string_view path, const absl::Status& status);
 class OutputFile {
  public:
   // How long a stream may take no bytes.
-  static constexpr int kPatienceMs = 10000;
+  static constexpr int kTimeoutMs = 10000;
 
-  explicit OutputFile(std::string path, int patience_ms = kPatienceMs)
-      : path_(std::move(path)), patience_ms_(patience_ms) {}
+  explicit OutputFile(std::string path, int timeout_ms = kTimeoutMs)
+      : path_(std::move(path)), timeout_ms_(timeout_ms) {}
 
   // Opens or creates it and takes the lock, but changes no byte. The code is
   // kAlreadyExists if another process holds the lock.
@@ -61,7 +61,7 @@ class OutputFile {
   absl::Status ReplaceInPlace(absl::string_view text);
 
   std::string path_;
-  int patience_ms_;
+  int timeout_ms_;
   GuardedFd fd_;
   bool created_ = false;
   bool kept_ = false;

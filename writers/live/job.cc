@@ -77,11 +77,11 @@ bool Job::has_pid_in_path() const {
   return false;
 }
 
-std::unique_ptr<Job> Job::Heir() const {
-  auto heir = std::make_unique<Job>();
-  heir->config = config;
-  heir->directory_ = directory_;
-  return heir;
+std::unique_ptr<Job> Job::CopyForChild() const {
+  auto copy = std::make_unique<Job>();
+  copy->config = config;
+  copy->directory_ = directory_;
+  return copy;
 }
 
 Outcome Job::Call(std::function<std::string(Pipeline&)> task) {

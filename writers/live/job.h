@@ -35,7 +35,7 @@ class Job {
   bool has_pid_in_path() const;
 
   // What a forked child needs to go on in the same way.
-  std::unique_ptr<Job> Heir() const;
+  std::unique_ptr<Job> CopyForChild() const;
 
   // Runs `task` on the flusher, after all that was recorded before. It returns
   // an empty string, or why it failed.

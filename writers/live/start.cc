@@ -132,7 +132,7 @@ void StartOnFirstUse() {
   if (Generation() != kUndecided) return;
   try {
     if (parent_job != nullptr) {
-      LaunchJob(parent_job->Heir());
+      LaunchJob(parent_job->CopyForChild());
     } else if (EnvironmentNamesOutput()) {
       StartJob({});
     }

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/record/listener_epoch.h"
+#include "core/record/listener_timeout.h"
 #include "gmock/gmock.h"
 #include "ringtrace/ringtrace.h"
 #include "tests/support/rig.h"

@@ -155,9 +155,8 @@ TEST_F(OverlappingPipeline, HasArrowsFromProducerToConsumer) {
 }
 
 TEST_F(OverlappingPipeline, LoadsInChromesViewer) {
-  const test::Finished check =
-      RunPacketTool(R"(node "$0/../viewer/check_trace.mjs" "$1")",
-                    dir_.Path("p.chrome.json"));
+  const test::Finished check = RunPacketTool(
+      R"(node "$0/viewer/check_trace.mjs" "$1")", dir_.Path("p.chrome.json"));
   if (check.status == 127 || check.status == 77) {
     GTEST_SKIP() << "needs node, and \"npm ci\" in tests/viewer";
   }

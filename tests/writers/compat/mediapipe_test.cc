@@ -95,7 +95,7 @@ class DecodedPipeline : public PacketPipeline {
   // On one line.
   std::string Decoded(int index) const {
     const test::Finished protoc = RunPacketTool(
-        R"(protoc -I"$0" --decode=GraphProfile graph_profile.proto <"$1")",
+        R"(protoc -I"$0/writers/compat" --decode=GraphProfile graph_profile.proto <"$1")",
         ProfilePath(index));
     EXPECT_EQ(protoc.status, 0) << protoc;
     return absl::StrJoin(

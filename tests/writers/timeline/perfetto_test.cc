@@ -15,6 +15,7 @@
 #include "tests/writers/writer_fixture.h"
 #include "writers/file/output_set.h"
 #include "writers/formats.h"
+#include "writers/writer.h"
 
 namespace ringtrace::internal {
 namespace {

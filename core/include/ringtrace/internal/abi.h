@@ -13,6 +13,10 @@
 //           tail                head
 //   ... read | written, not read | reserved for ends | room | headroom ...
 //
+// The writer moves `head` and the reader `tail`. A scoped span reserves the
+// slot for its end when it begins. `room` is what is left for new records, and
+// the headroom is kept for the ends of tokens, which may come on any thread.
+//
 // The inlined code knows only the common case. Whenever a test fails (a first
 // use, a new Start, a full ring, a sample due, another clock), it calls the
 // library, which does the whole job.

@@ -1,23 +1,27 @@
 // How long a host's thread waits for a flusher that is inside a listener, which
 // may be waiting for that very thread.
 
-#ifndef RINGTRACE_CORE_RECORD_PATIENCE_H_
-#define RINGTRACE_CORE_RECORD_PATIENCE_H_
+#ifndef RINGTRACE_CORE_RECORD_LISTENER_TIMEOUT_H_
+#define RINGTRACE_CORE_RECORD_LISTENER_TIMEOUT_H_
 
+#include <atomic>
 #include <cstdint>
 
 #include "core/record/clock.h"
-#include "core/record/listener_epoch.h"
 
 namespace ringtrace::internal {
 
-class Patience {
+// Incremented before and after each call of a listener. While it is odd and
+// unchanged, the flusher is in one call, which may want the waiter's locks.
+inline std::atomic<uint32_t> listener_epoch{0};
+
+class ListenerTimeout {
  public:
-  explicit Patience(int64_t limit_ns) : limit_ns_(limit_ns) {}
+  explicit ListenerTimeout(int64_t limit_ns) : limit_ns_(limit_ns) {}
 
   // Call it while waiting. True once one call of a listener has taken too long,
   // and from then on until that call returns.
-  bool Exhausted() {
+  bool Expired() {
     const uint32_t epoch = listener_epoch.load(std::memory_order_relaxed);
     if (epoch % 2 == 0) return false;
     const int64_t now_ns = MonotonicNs();
@@ -34,4 +38,4 @@ class Patience {
 
 }  // namespace ringtrace::internal
 
-#endif  // RINGTRACE_CORE_RECORD_PATIENCE_H_
+#endif  // RINGTRACE_CORE_RECORD_LISTENER_TIMEOUT_H_
