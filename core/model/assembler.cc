@@ -81,7 +81,7 @@ void Assembler::OnSweep(const Sweep& sweep) {
   jumped_ = !timebase_.Advance(sweep.cutoff);
   if (jumped_) {
     ++trace_.faults[Fault::kClockStep];
-    ++doubts_;
+    ++clock_jumps_;
   }
   const bool has_sample = sweep.sampled_ticks != 0;
   const int64_t ns = std::clamp<int64_t>(
@@ -111,7 +111,7 @@ void Assembler::OnCheckpoint(Checkpoint checkpoint) {
       now_ns_ = std::max(now_ns_, stream->last_ns);
     }
     trace_.now_ns = std::max(trace_.now_ns, now_ns_);
-    const Edge edge = {now_ns_, sweep_.usage, false, doubts_};
+    const Edge edge = {now_ns_, sweep_.usage, false, clock_jumps_};
     for (const auto& stream : streams_) pairer_.EndThread(stream->stack, edge);
     pairer_.EndParked(edge);
     runs_.Settle();
@@ -188,14 +188,14 @@ bool Assembler::HandleOp(Stream& stream, Position& at, Merger::Turn turn) {
   }
   const Kind kind = record.kind();
   if (kind == Kind::kStep || kind == Kind::kStepEnd) {
-    const uint64_t doubts = doubts_;
+    const uint64_t clock_jumps = clock_jumps_;
     const bool recorded = run != nullptr && run->info.subgraph != nullptr;
     const Edge end = EndEdge(stream, at);
     const bool in_place = recorded && pairer_.EndStep(stack, run, end);
     if (kind == Kind::kStepEnd) return true;
-    if (in_place && doubts == doubts_ && TakeSeries(stream, at, run))
+    if (in_place && clock_jumps == clock_jumps_ && TakeSeries(stream, at, run))
       return true;
-    const Edge begin = BeginEdge(stream, record.value, end.ns, doubts);
+    const Edge begin = BeginEdge(stream, record.value, end.ns, clock_jumps);
     if (recorded && !in_place) {
       ++trace_.faults[Fault::kBadStep];
     } else if (const OpDef* op = FindOp(record.id(), run)) {
@@ -278,14 +278,14 @@ void Assembler::Thread(Stream& stream, Position at) {
 }
 
 // Time never runs backwards on a thread, nor past the sweep. A record that had
-// to be moved puts every open span in doubt.
+// to be moved counts as a jump of the clock, for every open span.
 int64_t Assembler::MendTime(Stream& stream, int64_t read_ns) {
   const int64_t ns =
       std::max(stream.last_ns, std::clamp(read_ns, earliest_ns_, latest_ns_));
   const bool stuck =
       read_ns < ns - kClockNoiseNs || read_ns > ns + kClockNoiseNs;
   if (stuck || jumped_) {
-    ++doubts_;
+    ++clock_jumps_;
     if (!stream.clock_stuck && !jumped_) ++trace_.faults[Fault::kClockStep];
   }
   stream.clock_stuck = stuck;
@@ -293,24 +293,26 @@ int64_t Assembler::MendTime(Stream& stream, int64_t read_ns) {
 }
 
 Edge Assembler::BeginEdge(Stream& stream, const Record& record) {
-  const uint64_t doubts = doubts_;
-  return BeginEdge(stream, record.value, Time(stream, record.value), doubts);
+  const uint64_t clock_jumps = clock_jumps_;
+  return BeginEdge(stream, record.value, Time(stream, record.value),
+                   clock_jumps);
 }
 
 Edge Assembler::BeginEdge(Stream& stream, uint64_t ticks, int64_t ns,
-                          uint64_t doubts) {
+                          uint64_t clock_jumps) {
   const bool sampled = std::exchange(stream.opens_sampled, false);
   if (!sampled && ticks > last_sweep_.sampled_ticks) {
     Raise(stream.before, last_sweep_.usage);
   }
-  return {ns, stream.before, sampled, doubts, false, stream.TakeThreadUsage()};
+  return {ns,          stream.before, sampled,
+          clock_jumps, false,         stream.TakeThreadUsage()};
 }
 
 Edge Assembler::EndEdge(Stream& stream, Position at) {
   Edge edge = {Time(stream, at.record->value),
                UsageAfter(stream, at),
                false,
-               doubts_,
+               clock_jumps_,
                sweep_.stop_ticks != 0 && at.record->value > sweep_.stop_ticks,
                stream.TakeThreadUsage()};
   const Record* const next = at.record + 1;

@@ -80,7 +80,7 @@ class Assembler final : public RecordSink {
   int64_t MendTime(Stream& stream, int64_t read_ns);
   inline Edge BeginEdge(Stream& stream, const Record& record);
   inline Edge BeginEdge(Stream& stream, uint64_t ticks, int64_t ns,
-                        uint64_t doubts);
+                        uint64_t clock_jumps);
   inline Edge EndEdge(Stream& stream, Position at);
   Usage UsageAfter(Stream& stream, Position at);
   Context ContextOf(Stream& stream, const Record& record);
@@ -103,7 +103,7 @@ class Assembler final : public RecordSink {
   int64_t earliest_ns_ = 0;
   int64_t latest_ns_ = 0;
   bool jumped_ = false;  // The clock jumped during this sweep.
-  uint64_t doubts_ = 0;
+  uint64_t clock_jumps_ = 0;
   const NameDef* maxrss_ = nullptr;
   const NameDef* minflt_ = nullptr;
   const NameDef* rss_ = nullptr;

@@ -1,6 +1,11 @@
-// Everything that events refer to. Entries never move or go away, so a sink may
-// keep pointers to them, and index a vector by their `slot`, which counts from
-// 0 in each kind. All text in here is valid UTF-8, and may hold any character.
+// The processes, names, sessions, subgraphs and ops that events point to, for a
+// whole trace. The Registry (core/record) and a Directory each serve just one
+// process, know things by the ids in its records, and forget a session that has
+// ended. The Catalog has no ids, and forgets nothing.
+//
+// Entries never move or go away, so a sink may keep pointers to them, and index
+// a vector by their `slot`, which counts from 0 in each kind. All text in here
+// is valid UTF-8, and may hold any character.
 
 #ifndef RINGTRACE_CORE_MODEL_CATALOG_H_
 #define RINGTRACE_CORE_MODEL_CATALOG_H_

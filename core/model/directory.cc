@@ -4,7 +4,8 @@
 
 namespace ringtrace::internal {
 
-void Directory::Add(const ProcessDef* process, const Definition& definition) {
+void Directory::Add(const ProcessDef* process, const Definition& definition,
+                    bool pooled) {
   using Type = Definition::Type;
   if (definition.type == Type::kSessionEnd) {
     Entry* session = Find(definition.id, Type::kSession);
@@ -28,8 +29,8 @@ void Directory::Add(const ProcessDef* process, const Definition& definition) {
     entry.name = trace_.catalog.AddName(definition.name);
     return;
   }
-  const bool pooled =
-      ended_sessions_ >= kMaxEndedSessions || sessions_++ >= kMaxSessions;
+  pooled = pooled || ended_sessions_ >= kMaxEndedSessions ||
+           sessions_++ >= kMaxSessions;
   if (pooled) ++trace_.faults[Fault::kSessionLimit];
   entry.number = definition.index;
   entry.session = trace_.catalog.AddSession(process, definition.index,

@@ -1,4 +1,9 @@
-// What the ids in one process's records stand for.
+// What the ids in one process's records stand for: it maps each id to an entry
+// of the Catalog, and forgets the ids of a session that has ended.
+//
+// The Registry (core/record) gives the ids out, on the host's threads. The
+// Directory learns of them later, from Definitions, perhaps in another process.
+// Sinks see neither: events point into the Catalog, which knows no ids.
 
 #ifndef RINGTRACE_CORE_MODEL_DIRECTORY_H_
 #define RINGTRACE_CORE_MODEL_DIRECTORY_H_
@@ -14,7 +19,6 @@
 
 namespace ringtrace::internal {
 
-// Unlike the Catalog, it forgets a session that has ended.
 class Directory {
  public:
   // Sessions are pooled by name once this many have ended, or there are this
@@ -42,7 +46,9 @@ class Directory {
 
   explicit Directory(Trace& trace) : trace_(trace) {}
 
-  void Add(const ProcessDef* process, const Definition& definition);
+  // `pooled` pools a session at once: for a file that says that it was.
+  void Add(const ProcessDef* process, const Definition& definition,
+           bool pooled = false);
 
   // Call after each sweep: forgets ended sessions that no record can need.
   void Age();

@@ -304,9 +304,10 @@ void Pairer::Deliver(Frame& frame, const Edge& edge, Ending ending) {
   span.end_ns = std::max(edge.ns, span.begin_ns);
   span.after = edge.usage;
   span.sampled = span.sampled && edge.sampled && ending == Ending::kEnded;
-  span.ending = ending == Ending::kEnded && edge.doubts != frame.doubts
-                    ? Ending::kClockStep
-                    : ending;
+  span.ending =
+      ending == Ending::kEnded && edge.clock_jumps != frame.clock_jumps
+          ? Ending::kClockStep
+          : ending;
   if (!frame.ghost) {
     if (ending == Ending::kUnfinished) ++trace_.faults[Fault::kUnfinished];
     const bool is_op = span.kind == SpanKind::kOp;

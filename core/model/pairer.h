@@ -19,8 +19,9 @@ struct Edge {
   int64_t ns = 0;
   Usage usage;           // The bound on that side.
   bool sampled = false;  // `usage` was taken for this edge.
-  // How often the clock had been in doubt before a begin, or including an end.
-  uint64_t doubts = 0;
+  // How often the clock had jumped before a begin, or up to and including an
+  // end. If the two differ, the span's length is not to be trusted.
+  uint64_t clock_jumps = 0;
   // Stop came first, so part of what the span holds may be missing.
   bool after_stop = false;
   const ThreadUsage* thread_usage = nullptr;
@@ -29,7 +30,7 @@ struct Edge {
 // An open span.
 struct Frame {
   Frame(uint32_t begin_tag, uint32_t own_token, const Edge& begin)
-      : tag(begin_tag), token(own_token), doubts(begin.doubts) {
+      : tag(begin_tag), token(own_token), clock_jumps(begin.clock_jumps) {
     span.begin_ns = begin.ns;
     span.before = begin.usage;
     span.sampled = begin.sampled;
@@ -40,7 +41,7 @@ struct Frame {
   uint32_t token;  // 0 if it is scoped, or a step.
   // It stands for a span that was refused, so that its end has a begin.
   bool ghost = false;
-  uint64_t doubts;
+  uint64_t clock_jumps;
   // The innermost run and op at this frame, itself included, and whether that
   // one is scoped, and so sure to hold what begins above it.
   RunState* run = nullptr;

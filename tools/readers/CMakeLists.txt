@@ -7,8 +7,8 @@ ringtrace_needs("the readers"
 ringtrace_folder(reading TOOL
   USES capture compat
   SOURCES
-    decimal.cc decimal.h formats.h importer.cc importer.h importer_records.cc
-    importer_shapes.cc input.cc input.h nesting.cc nesting.h reader.cc reader.h
+    decimal.cc decimal.h formats.h importer.cc importer.h
+    importer_shapes.cc input.cc input.h reader.cc reader.h
     capture/black_box.cc capture/black_box.h capture/black_box_files.cc
     capture/black_box_files.h capture/capture.cc capture/decoder.cc
     capture/decoder.h capture/entries.cc capture/entries.h chrome/file.h

@@ -2,15 +2,18 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <limits>
 #include <numeric>
 #include <tuple>
-#include <type_traits>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/model/assembler.h"
+#include "core/model/span_player.h"
 
 namespace ringtrace::internal {
+namespace {
+
+constexpr size_t kMaxImportedThreads = 65535;
 
 // The values of a counter that never falls, in order of time.
 class RisingCounter {
@@ -50,125 +53,7 @@ class RisingCounter {
   Samples samples_;
 };
 
-namespace {
-
-// The Assembler's RunInfo is the start of a RunState.
-uint32_t TokenOf(const RunInfo& run) {
-  static_assert(std::is_standard_layout_v<RunState> &&
-                offsetof(RunState, info) == 0);
-  return reinterpret_cast<const RunState&>(run).token;
-}
-
 }  // namespace
-
-// Adds to the Assembler's events what the file knows and no record can say.
-class Importer::Restorer final : public Sink {
- public:
-  Restorer(const Importer& importer, ReadContext& context)
-      : importer_(importer),
-        trace_(context.trace),
-        sink_(context.sink),
-        as_stated_(!context.options.warmup) {}
-
-  void Start(const ProcessDef* process) {
-    process_ = process;
-    for (const Thread& thread : importer_.threads_) {
-      threads_.push_back(
-          {process, thread.tid, trace_.catalog.AddName(thread.name)});
-    }
-    for (const ImportedSpan& span : importer_.spans_) {
-      if (span.ending == Ending::kEnded) continue;
-      Doubt& doubt =
-          doubts_[{span.thread, span.kind, span.begin_ns, span.end_ns}];
-      doubt = {span.ending, doubt.spans + 1};
-    }
-    for (const ImportedCounter& counter : importer_.counters_) {
-      const auto* value = std::get_if<int64_t>(&counter.value);
-      if (!counter.builtin || value == nullptr) continue;
-      const BuiltinCounter::Id id = BuiltinCounterNamed(TextOf(counter)).id;
-      const auto size = static_cast<uint64_t>(std::max<int64_t>(*value, 0));
-      if (id == BuiltinCounter::kPeakRssKb) maxrss_.Add(counter.ns, size);
-      if (id == BuiltinCounter::kMinorFaults) minflt_.Add(counter.ns, size);
-    }
-  }
-
-  void OnSpan(const SpanEvent& assembled) override {
-    SendCounters(assembled.end_ns);
-    SpanEvent span = assembled;
-    const uint32_t thread =
-        span.placement == Placement::kDevice
-            ? importer_.spans_[importer_.runs_[TokenOf(*span.run)].span].thread
-            : span.thread->tid;
-    span.thread = &threads_[thread];
-    span.run = Restored(span.run);
-    const auto doubt =
-        doubts_.find({thread, span.kind, span.begin_ns, span.end_ns});
-    if (doubt != doubts_.end() && span.ending == Ending::kEnded) {
-      span.ending = doubt->second.ending;
-      if (span.ending == Ending::kUnfinished) {
-        ++trace_.faults[Fault::kUnfinished];
-      }
-      if (--doubt->second.spans == 0) doubts_.erase(doubt);
-    }
-    maxrss_.Bracket(span, span.before.maxrss_kb, span.after.maxrss_kb);
-    span.sampled =
-        minflt_.Bracket(span, span.before.minflt, span.after.minflt) &&
-        importer_.sampled_at_edges_ && span.ending == Ending::kEnded;
-    sink_.OnSpan(span);
-  }
-
-  void OnInstant(const InstantEvent& assembled) override {
-    SendCounters(assembled.ns);
-    InstantEvent instant = assembled;
-    instant.thread = &threads_[instant.thread->tid];
-    instant.run = Restored(instant.run);
-    sink_.OnInstant(instant);
-  }
-
-  void SendCounters(int64_t until_ns) {
-    const std::vector<ImportedCounter>& counters = importer_.counters_;
-    for (; sent_ < counters.size() && counters[sent_].ns <= until_ns; ++sent_) {
-      const ImportedCounter& counter = counters[sent_];
-      sink_.OnCounter({counter.ns, process_,
-                       trace_.catalog.AddName(TextOf(counter)), counter.value,
-                       counter.builtin});
-    }
-  }
-
- private:
-  struct Doubt {
-    Ending ending = Ending::kEnded;
-    uint32_t spans = 0;
-  };
-
-  const std::string& TextOf(const ImportedCounter& counter) const {
-    return importer_.definitions_[counter.name - kFirstId].name;
-  }
-
-  const RunInfo* Restored(const RunInfo* assembled) {
-    if (assembled == nullptr) return nullptr;
-    const Run& stated = importer_.runs_[TokenOf(*assembled)];
-    run_ = *assembled;
-    run_.number = stated.number.value_or(run_.number);
-    run_.items = stated.items;
-    if (as_stated_) run_.warmup = stated.warmup;
-    return &run_;
-  }
-
-  const Importer& importer_;
-  Trace& trace_;
-  Sink& sink_;
-  const bool as_stated_;  // The file says which runs are warm-ups.
-  const ProcessDef* process_ = nullptr;
-  std::vector<ThreadInfo> threads_;
-  // Spans that did not simply end, by thread, kind and times.
-  absl::flat_hash_map<std::tuple<uint32_t, SpanKind, int64_t, int64_t>, Doubt>
-      doubts_;
-  RisingCounter maxrss_{importer_.cut_};
-  RisingCounter minflt_{importer_.cut_};
-  size_t sent_ = 0;
-  RunInfo run_;
-};
 
 uint32_t Importer::AddName(absl::string_view text) {
   return Define(
@@ -204,7 +89,7 @@ uint32_t Importer::AddThread(uint32_t tid, absl::string_view name) {
 }
 
 uint32_t Importer::AddRun(const ImportedRun& run) {
-  runs_.push_back({run});
+  runs_.push_back(run);
   return static_cast<uint32_t>(runs_.size() - 1);
 }
 
@@ -223,7 +108,8 @@ uint32_t Importer::Define(Definition definition, bool pooled) {
 }
 
 // In an order that does not depend on that of the file's events.
-void Importer::SendDefinitions(RecordSink& sink) {
+void Importer::AddDefinitions(const ProcessDef* process,
+                              Directory& directory) const {
   std::vector<size_t> order(definitions_.size());
   std::iota(order.begin(), order.end(), 0);
   const auto key = [this](size_t i) {
@@ -237,66 +123,38 @@ void Importer::SendDefinitions(RecordSink& sink) {
   };
   std::stable_sort(order.begin(), order.end(),
                    [&key](size_t a, size_t b) { return key(a) < key(b); });
-  Definition ended = {
-      Definition::Type::kSessionEnd, kNoId, kNoId, 0, "", {}, ~uint64_t{0}};
-  bool pooling = false;
   for (const size_t i : order) {
     if (definitions_[i].id == kNoId) continue;  // PoolShapes replaced it.
-    if (pooled_[i] && !std::exchange(pooling, true)) {
-      // The Directory pools sessions once so many have ended.
-      if (ended.id == kNoId) {
-        ended.id = kLastId;
-        sink.OnDefinition(
-            {Definition::Type::kSession, kLastId, kNoId, 0, "", {}});
-      }
-      for (size_t n = 0; n < Directory::kMaxEndedSessions; ++n) {
-        sink.OnDefinition(ended);
-      }
-    }
-    sink.OnDefinition(definitions_[i]);
-    if (definitions_[i].type == Definition::Type::kSession) {
-      ended.id = definitions_[i].id;
-    }
+    directory.Add(process, definitions_[i], pooled_[i]);
   }
 }
 
 absl::Status Importer::Nest(const NestingRules& rules, Notes& notes) {
   nested_ = true;
-  const absl::StatusOr<uint64_t> detached = NestSpans(spans_, rules);
+  const Misfits misfits = NestSpans(spans_, rules);
+  if (misfits.too_deep_ns) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("time ", *misfits.too_deep_ns / 1000,
+                     ": spans nest deeper than the limit of ", kMaxSpanDepth));
+  }
   notes.Count(
       "spans that cross the end of another on their thread, and so take no "
       "part in its self time",
-      detached.value_or(0));
-  return detached.status();
-}
-
-void Importer::FindRuns() {
-  for (uint32_t i = 0; i < spans_.size(); ++i) {
-    const ImportedSpan& span = spans_[i];
-    if (span.kind != SpanKind::kRun) continue;
-    runs_[span.run].span = i;
-    uint32_t outer = span.parent;
-    while (outer != kNoSpan && spans_[outer].kind == SpanKind::kScope) {
-      outer = spans_[outer].parent;
-    }
-    if (outer != kNoSpan && spans_[outer].id == span.id) {
-      runs_[spans_[outer].run].in_flight = true;
-    }
-  }
+      misfits.crossing);
+  return absl::OkStatus();
 }
 
 absl::Status Importer::Play(ReadContext& context) {
-  if (threads_.size() >= Assembler::kMaxStreams) {
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "process ", process_.pid, ": more threads than the limit of ",
-        Assembler::kMaxStreams - 1));
+  if (threads_.size() > kMaxImportedThreads) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("process ", process_.pid,
+                     ": more threads than the limit of ", kMaxImportedThreads));
   }
   if (!nested_) {
     // Begin and duration were each rounded to a nanosecond.
     absl::Status status = Nest({1, nullptr}, context.notes);
     if (!status.ok()) return status;
   }
-  FindRuns();
   PoolShapes();
   const auto moment = [](const ImportedCounter& counter) {
     // Of the usage samples of one time, the highest was the last.
@@ -314,27 +172,72 @@ absl::Status Importer::Play(ReadContext& context) {
     first_ns = std::min(first_ns, counter.ns);
     last_ns = counter.ns;
   }
-  for (const ImportedSpan& span : spans_) {
+  for (const FinishedSpan& span : spans_) {
     first_ns = std::min(first_ns, span.begin_ns);
     last_ns = std::max(last_ns, span.end_ns);
   }
   first_ns = std::min(first_ns, last_ns);
   process_.ticks_are_ns = true;
   process_.start = {static_cast<uint64_t>(first_ns), first_ns};
-
-  Restorer restorer(*this, context);
-  Assembler assembler(context.trace, restorer,
-                      context.options.warmup.value_or(0));
-  assembler.OnStart(process_);
-  restorer.Start(&context.trace.catalog.processes().back());
-  SendDefinitions(assembler);
-  SendRecords(assembler);
-  Sweep sweep;
-  sweep.cutoff = {static_cast<uint64_t>(last_ns), last_ns};
-  assembler.OnSweep(sweep);
-  assembler.OnCheckpoint(Checkpoint::kFinal);
-  restorer.SendCounters(last_ns);
+  context.trace.now_ns = std::max(context.trace.now_ns, last_ns);
+  SendEvents(context);
   return absl::OkStatus();
+}
+
+void Importer::SendEvents(ReadContext& context) const {
+  Catalog& catalog = context.trace.catalog;
+  const ProcessDef* const process = catalog.AddProcess(process_);
+  // Perfetto's ids come from the slots of names, so these and the empty name
+  // are added at the same points as the Assembler adds them.
+  for (const auto name : {kPeakRssName, kMinorFaultsName, kRssName}) {
+    catalog.AddName(name);
+  }
+  std::vector<ThreadInfo> threads;
+  threads.reserve(threads_.size());
+  for (const Thread& thread : threads_) {
+    threads.push_back({process, thread.tid, catalog.AddName(thread.name)});
+  }
+  Directory directory(context.trace);
+  AddDefinitions(process, directory);
+  catalog.AddName("");
+
+  RunTable table(context.trace, directory, context.sink,
+                 context.options.warmup.value_or(0));
+  SpanPlayer player(spans_, threads, std::vector<RunState*>(runs_.size()));
+  player.BeginRuns(table, [&](uint32_t index, RunInfo& run) {
+    const ImportedRun& stated = runs_[index];
+    run.number = stated.number.value_or(run.number);
+    run.items = stated.items;
+    if (!context.options.warmup) run.warmup = stated.warmup;
+  });
+
+  RisingCounter maxrss(cut_);
+  RisingCounter minflt(cut_);
+  for (const ImportedCounter& counter : counters_) {
+    const auto* value = std::get_if<int64_t>(&counter.value);
+    if (!counter.builtin || value == nullptr) continue;
+    const auto id = directory.FindName(counter.name)->as_counter.id;
+    const auto size = static_cast<uint64_t>(std::max<int64_t>(*value, 0));
+    if (id == BuiltinCounter::kPeakRssKb) maxrss.Add(counter.ns, size);
+    if (id == BuiltinCounter::kMinorFaults) minflt.Add(counter.ns, size);
+  }
+  auto next = counters_.begin();
+  const auto send_counters = [&](int64_t until_ns) {
+    for (; next != counters_.end() && next->ns <= until_ns; ++next) {
+      context.sink.OnCounter({next->ns, process, directory.FindName(next->name),
+                              next->value, next->builtin});
+    }
+  };
+  player.Play(
+      context.trace, directory, table, context.sink, [&](SpanEvent& span) {
+        send_counters(span.end_ns);
+        maxrss.Bracket(span, span.before.maxrss_kb, span.after.maxrss_kb);
+        span.sampled =
+            minflt.Bracket(span, span.before.minflt, span.after.minflt) &&
+            sampled_at_edges_ && span.ending == Ending::kEnded;
+      });
+  table.Settle();
+  send_counters(std::numeric_limits<int64_t>::max());
 }
 
 }  // namespace ringtrace::internal

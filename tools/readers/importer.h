@@ -1,9 +1,8 @@
-// Plays the finished spans of one process to an Assembler, as the records that
-// the process would have written. Self times, nested runs and warm-ups are thus
-// worked out as they are for a live one.
+// Collects what a file says about one process, and sends it to the sinks as
+// events. A SpanPlayer works out self times, nested runs and warm-ups.
 //
 //   Importer importer;
-//   ImportedSpan span = {begin_ns, end_ns, importer.AddThread(7, "main"),
+//   FinishedSpan span = {begin_ns, end_ns, importer.AddThread(7, "main"),
 //                        importer.AddName("decode")};
 //   importer.spans().push_back(span);
 //   absl::Status status = importer.Play(context);
@@ -20,9 +19,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "core/model/record_sink.h"
+#include "core/model/directory.h"
+#include "core/model/nesting.h"
 #include "tools/readers/formats.h"
-#include "tools/readers/nesting.h"
 
 namespace ringtrace::internal {
 
@@ -67,7 +66,7 @@ class Importer {
   }
 
   // In any order.
-  std::vector<ImportedSpan>& spans() { return spans_; }
+  std::vector<FinishedSpan>& spans() { return spans_; }
   void AddCounter(const ImportedCounter& counter) {
     counters_.push_back(counter);
   }
@@ -80,24 +79,15 @@ class Importer {
   absl::Status Play(ReadContext& context);
 
  private:
-  class Recorder;
-  class Restorer;
-
   struct Thread {
     uint32_t tid;
     std::string name;
   };
-  struct Run : ImportedRun {
-    uint32_t span = kNoSpan;
-    // It holds another run of its subgraph: a request that is in flight too.
-    bool in_flight = false;
-  };
 
   uint32_t Define(Definition definition, bool pooled = false);
   void PoolShapes();
-  void SendDefinitions(RecordSink& sink);
-  void FindRuns();
-  void SendRecords(RecordSink& sink) const;
+  void AddDefinitions(const ProcessDef* process, Directory& directory) const;
+  void SendEvents(ReadContext& context) const;
 
   ProcessInfo process_;
   bool sampled_at_edges_ = false;
@@ -107,8 +97,8 @@ class Importer {
   std::vector<bool> pooled_;             // Likewise.
   absl::flat_hash_map<std::string, uint32_t> ids_;
   std::vector<Thread> threads_;
-  std::vector<Run> runs_ = {{}};  // By token, from 1.
-  std::vector<ImportedSpan> spans_;
+  std::vector<ImportedRun> runs_ = {{}};  // From 1, since 0 stands for none.
+  std::vector<FinishedSpan> spans_;
   std::vector<ImportedCounter> counters_;
 };
 

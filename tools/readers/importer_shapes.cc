@@ -55,7 +55,7 @@ void Importer::PoolShapes() {
       ops[i]->id = kNoId;
     }
   }
-  for (ImportedSpan& span : spans_) {
+  for (FinishedSpan& span : spans_) {
     const auto found = replacements.find(span.id);
     if (found != replacements.end()) span.id = found->second;
   }

@@ -40,9 +40,9 @@ uint32_t ChromeProcess::ThreadOf(absl::string_view tid,
   return thread;
 }
 
-ImportedSpan& ChromeProcess::AddSpan(uint32_t index, uint32_t thread) {
+FinishedSpan& ChromeProcess::AddSpan(uint32_t index, uint32_t thread) {
   const ChromeEvent& event = file_.events[index];
-  ImportedSpan& span = spans().emplace_back();
+  FinishedSpan& span = spans().emplace_back();
   span.begin_ns = event.begin_ns;
   span.end_ns = event.end_ns;
   span.thread = thread;

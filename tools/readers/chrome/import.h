@@ -27,7 +27,7 @@ class ChromeProcess : public Importer {
   // The thread that the file calls `tid`. `name` is used if it has none.
   uint32_t ThreadOf(absl::string_view tid, absl::string_view name);
   // Events by their index. A span is a scope until the caller says otherwise.
-  ImportedSpan& AddSpan(uint32_t index, uint32_t thread);
+  FinishedSpan& AddSpan(uint32_t index, uint32_t thread);
   void AddValue(const ChromeEvent& event, absl::string_view name, bool builtin);
   // Adds an event as what any viewer takes it for.
   void AddPlain(uint32_t index);

@@ -172,7 +172,7 @@ class OneSession {
       span.id = process_.AddOp(span.outer->id, span.index, span.name, details);
       span.token = span.outer->token;
     }
-    ImportedSpan& added = process_.AddSpan(span.event, span.thread);
+    FinishedSpan& added = process_.AddSpan(span.event, span.thread);
     added.kind = span.is_run ? SpanKind::kRun : SpanKind::kOp;
     added.id = span.id;
     added.run = span.token;

@@ -34,17 +34,17 @@ OrtRole OrtRoleOf(const ChromeFile& file, const ChromeEvent& event) {
   return OrtRole::kOther;
 }
 
-OrtRole OrtRoleOf(const ImportedSpan& span) {
+OrtRole OrtRoleOf(const FinishedSpan& span) {
   return static_cast<OrtRole>(span.rank);
 }
 
-bool IsOrtNode(const ImportedSpan& span) {
+bool IsOrtNode(const FinishedSpan& span) {
   return OrtRoleOf(span) == OrtRole::kNode ||
          OrtRoleOf(span) == OrtRole::kCaller;
 }
 
 // Children are written before their parent.
-bool OrtHoldsAtEnd(const ImportedSpan& outer, const ImportedSpan& inner) {
+bool OrtHoldsAtEnd(const FinishedSpan& outer, const FinishedSpan& inner) {
   if (inner.source > outer.source) return false;
   if (IsOrtNode(inner)) return OrtRoleOf(outer) == OrtRole::kExecute;
   return OrtRoleOf(inner) == OrtRole::kExecute &&
@@ -73,7 +73,7 @@ class OrtSession {
     }
     for (uint32_t i = 0; i < spans_.size(); ++i) Link(i);
     for (uint32_t i = 0; i < spans_.size(); ++i) {
-      ImportedSpan& span = spans_[i];
+      FinishedSpan& span = spans_[i];
       if (IsOrtNode(span) && links_[i].run != kNoSpan) {
         MakeOp(span, spans_[links_[i].run]);
       } else if (links_[i].run == i && span.kind != SpanKind::kRun) {
@@ -98,7 +98,7 @@ class OrtSession {
   };
 
   void Link(uint32_t i) {
-    const ImportedSpan& span = spans_[i];
+    const FinishedSpan& span = spans_[i];
     Links& links = links_[i];
     if (span.parent != kNoSpan) links.run = links_[span.parent].run;
     if (OrtRoleOf(span) == OrtRole::kModelRun) {
@@ -115,7 +115,7 @@ class OrtSession {
   }
 
   // For a node on another thread than its run.
-  uint32_t ModelRunAround(const ImportedSpan& node) const {
+  uint32_t ModelRunAround(const FinishedSpan& node) const {
     const auto next = std::partition_point(
         model_runs_.begin(), model_runs_.end(),
         [&](uint32_t run) { return spans_[run].begin_ns <= node.begin_ns; });
@@ -126,7 +126,7 @@ class OrtSession {
   }
 
   uint32_t SubgraphOf(const Links& links) {
-    const ImportedSpan& caller = spans_[links.caller];
+    const FinishedSpan& caller = spans_[links.caller];
     std::string name(NameOf(caller));
     TextId first_name = 0;
     if (links.first_node != kNoSpan) {
@@ -142,13 +142,13 @@ class OrtSession {
     return id;
   }
 
-  void MakeRun(ImportedSpan& span, uint32_t subgraph) {
+  void MakeRun(FinishedSpan& span, uint32_t subgraph) {
     span.kind = SpanKind::kRun;
     span.id = subgraph;
     span.run = process_.AddRun();
   }
 
-  void MakeOp(ImportedSpan& span, const ImportedSpan& run) {
+  void MakeOp(FinishedSpan& span, const FinishedSpan& run) {
     span.kind = SpanKind::kOp;
     const ChromeEvent& event = EventOf(span);
     uint32_t& id = ops_[{run.id, event.name, event.args}];
@@ -162,20 +162,20 @@ class OrtSession {
   }
 
   uint32_t Session() { return process_.AddSession(0, "onnxruntime"); }
-  const ChromeEvent& EventOf(const ImportedSpan& span) const {
+  const ChromeEvent& EventOf(const FinishedSpan& span) const {
     return file_.events[span.source];
   }
-  uint32_t IndexOf(const ImportedSpan& node) const {
+  uint32_t IndexOf(const FinishedSpan& node) const {
     return file_.args[EventOf(node).args].node_index.value_or(0);
   }
-  absl::string_view NameOf(const ImportedSpan& node) const {
+  absl::string_view NameOf(const FinishedSpan& node) const {
     return absl::StripSuffix(file_.texts[EventOf(node).name], kOrtNodeSuffix);
   }
 
   const ChromeFile& file_;
   Notes& notes_;
   ChromeProcess& process_;
-  std::vector<ImportedSpan>& spans_;
+  std::vector<FinishedSpan>& spans_;
   std::vector<Links> links_;
   std::vector<uint32_t> model_runs_;  // By begin.
   std::map<std::tuple<uint32_t, TextId, std::string>, uint32_t> subgraphs_;

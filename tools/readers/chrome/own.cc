@@ -95,7 +95,7 @@ absl::Status OwnImport::Import() {
 
   // A span is written after its children, but for those that began with it.
   const NestingRules rules = {
-      0, [](const ImportedSpan& outer, const ImportedSpan& inner) {
+      0, [](const FinishedSpan& outer, const FinishedSpan& inner) {
         if (outer.begin_ns < inner.begin_ns) return inner.source < outer.source;
         return outer.kind != inner.kind && outer.kind != SpanKind::kRun;
       }};
@@ -204,7 +204,7 @@ void OwnImport::Add(uint32_t index) {
   if (is_work && IsRun(event) && RunOf(event).event != index) {
     return import_.notes.Count("repeats of a run skipped");
   }
-  ImportedSpan& span = process.AddSpan(index, ThreadOf(event));
+  FinishedSpan& span = process.AddSpan(index, ThreadOf(event));
   span.rank = 1;
   if (detached && !span.instant) span.placement = Placement::kDetached;
   if (!is_work) {
@@ -259,7 +259,7 @@ void OwnImport::AddCounter(const ChromeEvent& event) {
 void OwnImport::AddMissingRun(const OwnRun& run) {
   import_.notes.Count("runs whose end is not in this file, left unfinished");
   const ChromeEvent& first = file_.events[run.first];
-  ImportedSpan span = {run.begin_ns, file_.last_ns, ThreadOf(first),
+  FinishedSpan span = {run.begin_ns, file_.last_ns, ThreadOf(first),
                        SubgraphOf(first), run.token};
   span.source = run.first;
   span.kind = SpanKind::kRun;

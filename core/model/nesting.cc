@@ -1,15 +1,13 @@
-#include "tools/readers/nesting.h"
+#include "core/model/nesting.h"
 
 #include <algorithm>
 #include <tuple>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-
 namespace ringtrace::internal {
 namespace {
 
-bool SpanHolds(const ImportedSpan& outer, const ImportedSpan& inner,
+bool SpanHolds(const FinishedSpan& outer, const FinishedSpan& inner,
                const NestingRules& rules) {
   if (inner.end_ns > outer.end_ns + rules.slack_ns) return false;
   return inner.begin_ns < outer.end_ns ||
@@ -20,12 +18,12 @@ bool SpanHolds(const ImportedSpan& outer, const ImportedSpan& inner,
 
 // Moves each span back until it ends within its parent and before its next
 // sibling.
-void FitSpans(std::vector<ImportedSpan>& spans) {
+void FitSpans(std::vector<FinishedSpan>& spans) {
   std::vector<uint32_t> last_child(spans.size(), kNoSpan);
   std::vector<uint32_t> previous(spans.size(), kNoSpan);
   std::vector<uint32_t> last_root(spans.back().thread + 1, kNoSpan);
   for (uint32_t i = 0; i < spans.size(); ++i) {
-    const ImportedSpan& span = spans[i];
+    const FinishedSpan& span = spans[i];
     if (span.placement != Placement::kThread) continue;
     previous[i] =
         std::exchange(span.parent == kNoSpan ? last_root[span.thread]
@@ -34,7 +32,7 @@ void FitSpans(std::vector<ImportedSpan>& spans) {
   }
   const auto fit = [&](uint32_t last, int64_t begin_ns, int64_t end_ns) {
     for (uint32_t i = last; i != kNoSpan; i = previous[i]) {
-      ImportedSpan& span = spans[i];
+      FinishedSpan& span = spans[i];
       const int64_t excess_ns = std::max<int64_t>(0, span.end_ns - end_ns);
       span.end_ns -= excess_ns;
       end_ns = span.begin_ns = std::max(begin_ns, span.begin_ns - excess_ns);
@@ -50,24 +48,23 @@ void FitSpans(std::vector<ImportedSpan>& spans) {
 
 }  // namespace
 
-absl::StatusOr<uint64_t> NestSpans(std::vector<ImportedSpan>& spans,
-                                   const NestingRules& rules) {
+Misfits NestSpans(std::vector<FinishedSpan>& spans, const NestingRules& rules) {
   std::sort(spans.begin(), spans.end(),
-            [](const ImportedSpan& a, const ImportedSpan& b) {
+            [](const FinishedSpan& a, const FinishedSpan& b) {
               return std::tie(a.thread, a.begin_ns, b.early, b.end_ns, a.rank,
                               a.source) < std::tie(b.thread, b.begin_ns,
                                                    a.early, a.end_ns, b.rank,
                                                    b.source);
             });
-  uint64_t detached = 0;
+  Misfits misfits;
   bool fits = true;
   std::vector<uint32_t> open;
   for (uint32_t i = 0; i < spans.size(); ++i) {
-    ImportedSpan& span = spans[i];
+    FinishedSpan& span = spans[i];
     if (i > 0 && spans[i - 1].thread != span.thread) open.clear();
     for (; span.placement == Placement::kThread && !open.empty();
          open.pop_back()) {
-      const ImportedSpan& outer = spans[open.back()];
+      const FinishedSpan& outer = spans[open.back()];
       if (SpanHolds(outer, span, rules)) {
         span.parent = open.back();
         fits = fits && span.end_ns <= outer.end_ns;
@@ -75,21 +72,22 @@ absl::StatusOr<uint64_t> NestSpans(std::vector<ImportedSpan>& spans,
       }
       if (span.begin_ns < outer.end_ns - rules.slack_ns) {
         span.placement = Placement::kDetached;
-        if (span.ending == Ending::kEnded) ++detached;
+        if (span.ending == Ending::kEnded) ++misfits.crossing;
         break;
       }
       fits = fits && span.begin_ns >= outer.end_ns;
     }
     if (span.placement != Placement::kThread || span.instant) continue;
-    if (open.size() == kMaxSpanDepth) {
-      return absl::ResourceExhaustedError(absl::StrCat(
-          "time ", span.begin_ns / 1000,
-          ": spans nest deeper than the limit of ", kMaxSpanDepth));
+    if (open.size() < kMaxSpanDepth) {
+      open.push_back(i);
+    } else {
+      span.placement = Placement::kDetached;
+      span.parent = kNoSpan;
+      if (!misfits.too_deep_ns) misfits.too_deep_ns = span.begin_ns;
     }
-    open.push_back(i);
   }
   if (!fits) FitSpans(spans);
-  return detached;
+  return misfits;
 }
 
 }  // namespace ringtrace::internal

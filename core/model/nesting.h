@@ -1,15 +1,15 @@
-// Puts spans whose times alone are known in the order of their begins and ends.
+// Finds which spans hold which, when only their times are known.
 
-#ifndef RINGTRACE_TOOLS_READERS_NESTING_H_
-#define RINGTRACE_TOOLS_READERS_NESTING_H_
+#ifndef RINGTRACE_CORE_MODEL_NESTING_H_
+#define RINGTRACE_CORE_MODEL_NESTING_H_
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "core/model/events.h"
 
 namespace ringtrace::internal {
@@ -17,15 +17,16 @@ namespace ringtrace::internal {
 inline constexpr uint32_t kNoSpan = std::numeric_limits<uint32_t>::max();
 inline constexpr size_t kMaxSpanDepth = 4096;
 
-// A span or an instant of another tool. The numbers are an Importer's.
-struct ImportedSpan {
+// A span, or an instant, whose end is known along with its begin: it was read
+// from a file, or the host reported it afterwards.
+struct FinishedSpan {
   int64_t begin_ns = 0;
   int64_t end_ns = 0;
-  uint32_t thread = 0;
-  uint32_t id = kNoId;        // Of its name, op or subgraph.
-  uint32_t run = 0;           // For an op or a run.
+  uint32_t thread = 0;        // Its index in a list of threads.
+  uint32_t id = kNoId;        // Of its name, op or subgraph, in the Directory.
+  uint32_t run = 0;           // For an op or a run: an index in a list of runs.
   uint32_t device = kNoId;    // For kDevice.
-  uint32_t source = 0;        // Its place in the file.
+  uint32_t source = 0;        // Its place in the file or the report.
   uint32_t parent = kNoSpan;  // Set by NestSpans, for kThread.
   SpanKind kind = SpanKind::kScope;
   Placement placement = Placement::kThread;
@@ -45,15 +46,20 @@ struct NestingRules {
   int64_t slack_ns = 0;
   // Whether `inner`, which lies right on the end of `outer`, is still in it.
   // An op is always in its own run.
-  std::function<bool(const ImportedSpan& outer, const ImportedSpan& inner)>
+  std::function<bool(const FinishedSpan& outer, const FinishedSpan& inner)>
       holds_at_end;
 };
 
-// Sorts by thread and begin, parents first. A span that crosses the end of
-// another is detached; returns how many were.
-absl::StatusOr<uint64_t> NestSpans(std::vector<ImportedSpan>& spans,
-                                   const NestingRules& rules);
+// The spans that could not nest, and so were detached.
+struct Misfits {
+  uint64_t crossing = 0;  // They cross the end of another.
+  // The begin of the first that lay deeper than kMaxSpanDepth.
+  std::optional<int64_t> too_deep_ns;
+};
+
+// Sorts by thread and begin, parents first, and sets each span's parent.
+Misfits NestSpans(std::vector<FinishedSpan>& spans, const NestingRules& rules);
 
 }  // namespace ringtrace::internal
 
-#endif  // RINGTRACE_TOOLS_READERS_NESTING_H_
+#endif  // RINGTRACE_CORE_MODEL_NESTING_H_
