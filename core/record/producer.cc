@@ -63,8 +63,11 @@ uint32_t Producer::Enter(uint32_t tag, uint32_t arg) {
 
 void Producer::Leave(uint32_t guard_lease, uint32_t tag) {
   const uint64_t now = Now();
+  const Record end = {now, Tag(Kind::kEnd), tag};
   const bool due = KindOf(tag) == Kind::kOp && now >= budget_.due_at();
-  PutEnd(guard_lease | (due ? kSampledBit : 0), {now, Tag(Kind::kEnd), tag});
+  if (!due && (guard_lease & kSampledBit) == 0) return Put(this, end);
+  const Usage usage = Sample();
+  PutEnd(end, &usage);
 }
 
 void Producer::EnterRun(uint32_t subgraph, bool paused, RunFrame& frame) {
@@ -94,9 +97,20 @@ void Producer::LeaveRun(const RunFrame& frame) {
   const uint64_t now = Now();
   picker_.LeaveScoped(static_cast<Admission>(frame.outer[1] >> 1));
   if (frame.run.id == 0) return;
-  const bool due = step_sampled_ || now >= budget_.due_at();
-  PutEnd(frame.lease | (due ? kSampledBit : 0),
-         {now, Tag(Kind::kEnd), frame.tag});
+  const Record end = {now, Tag(Kind::kEnd), frame.tag};
+  if ((frame.lease & kSampleBits) != 0 || step_sampled_ ||
+      now >= budget_.due_at()) {
+    const Usage usage = Sample();
+    // The last step ends before the sample, in the spare slot.
+    if (!step_ended_) {
+      --room;
+      PutEnd({now, Tag(Kind::kStepEnd), frame.run.id},
+             step_sampled_ ? &usage : nullptr);
+    }
+    EndSampledRun(frame.lease, end, usage);
+  } else {
+    Put(this, end);
+  }
   ReleaseToken(frame.run.id);
   ++room;
   step_ended_ = false;
@@ -168,7 +182,14 @@ ringtrace_token Producer::OpenRun(uint32_t subgraph, bool paused) {
 void Producer::Close(uint32_t token) {
   const uint64_t now = Now();
   if (!Take(1, -headroom())) return Count(Fault::kLostEnd);
-  PutEnd(token, {now, Tag(Kind::kClose), token});
+  const Record end = {now, Tag(Kind::kClose), token};
+  if ((token & kSampledBit) == 0) {
+    Put(this, end);
+  } else if (const Usage usage = Sample(); (token & kRunBit) != 0) {
+    EndSampledRun(token, end, usage);
+  } else {
+    PutEnd(end, &usage);
+  }
   ReleaseToken(token);
 }
 
@@ -235,7 +256,7 @@ void Producer::SetStepSampled(bool sampled) {
   sample_at = sampled ? 0 : budget_.due_at();
 }
 
-// A span's own samples lie outside it, and are published with their edge.
+// An op's own samples lie outside it, and are published with their edge.
 template <typename... Records>
 void Producer::PutBegin(bool sampled, Record begin, Records... more) {
   if (!sampled) return Put(this, begin, more...);
@@ -245,13 +266,10 @@ void Producer::PutBegin(bool sampled, Record begin, Records... more) {
       begin, more...);
 }
 
-void Producer::PutEnd(uint32_t bits, const Record& end) {
-  if ((bits & kThreadSampledBit) != 0) PutThreadUsage(end.value);
-  if ((bits & kSampledBit) == 0) return Put(this, end);
-  const Usage usage = Sample();
-  if (!Take(kSampleSlots)) return Put(this, end);
-  Put(this, end, UsageRecord(end.value, kClosesPrevious, usage),
-      More(usage.minflt));
+void Producer::PutEnd(const Record& end, const Usage* usage) {
+  if (usage == nullptr || !Take(kSampleSlots)) return Put(this, end);
+  Put(this, end, UsageRecord(end.value, kClosesPrevious, *usage),
+      More(usage->minflt));
 }
 
 // Decides on a run and, if it is to be recorded, takes its slots.
@@ -276,21 +294,43 @@ Admission Producer::AdmitRun(Admission inherited, uint32_t subgraph,
 // would otherwise have used it all up.
 uint32_t Producer::BeginRun(bool outermost, uint32_t tag, uint32_t run,
                             bool bits_in_run) {
+  const uint64_t now = Now();
   uint32_t bits = 0;
-  if (outermost && budget_.MayBorrow(Now()) && Take(kSampleSlots)) {
-    bits = kSampledBit | (PutThreadUsage(Now()) ? kThreadSampledBit : 0);
-  } else if (TakeSampleIfDue(Now())) {
+  if (outermost && budget_.MayBorrow(now) && Take(kSampleSlots)) {
+    bits = kSampledBit |
+           (PutThreadUsage(now, SampleThread()) ? kThreadSampledBit : 0);
+  } else if (TakeSampleIfDue(now)) {
     bits = kSampledBit;
   }
-  PutBegin(bits != 0, {Now(), tag, bits_in_run ? run | bits : run});
+  const Record begin = {now, tag, bits_in_run ? run | bits : run};
+  if (bits == 0) {
+    Put(this, begin);
+  } else {
+    const Usage usage = Sample();
+    Put(this, UsageRecord(now, kOpensNext, usage), More(usage.minflt), begin);
+  }
   return bits;
 }
 
-// Writes what the thread has used, ahead of the run's begin or end at `ticks`.
-bool Producer::PutThreadUsage(uint64_t ticks) {
+// A run's samples lie inside it. On a crowded core the kernel often takes the
+// core away within one, and the run's caller waits for that too.
+void Producer::EndSampledRun(uint32_t bits, Record end, const Usage& usage) {
+  const bool with_thread = (bits & kThreadSampledBit) != 0;
+  const ThreadUsage thread = with_thread ? SampleThread() : ThreadUsage();
+  end.value = Now();
+  if (with_thread) PutThreadUsage(end.value, thread);
+  PutEnd(end, &usage);
+}
+
+ThreadUsage Producer::SampleThread() {
   const uint64_t begin = Now();
   const ThreadUsage usage = recording_->settings.read_thread_usage();
   budget_.SpendExtra(begin, Now());
+  return usage;
+}
+
+// It goes ahead of the run's begin or end, which is at `ticks`.
+bool Producer::PutThreadUsage(uint64_t ticks, const ThreadUsage& usage) {
   if (!Take(3)) return false;
   Put(this, Record{ticks, Tag(Kind::kThreadUsage), usage.core},
       More(usage.cpu_ns, usage.major_faults, usage.minor_faults),

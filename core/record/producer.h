@@ -93,18 +93,21 @@ class Producer : public Ring {
   // Whether a begin is to be sampled. If so, its slots are taken.
   bool TakeSampleIfDue(uint64_t now);
   Usage Sample();
+  ThreadUsage SampleThread();
   void SetStepSampled(bool sampled);
 
   template <typename... Records>
   void PutBegin(bool sampled, Record begin, Records... more);
-  // `bits` has the kSampleBits to sample by.
-  void PutEnd(uint32_t bits, const Record& end);
+  // With `usage`, unless that is null or there is no room for it.
+  void PutEnd(const Record& end, const Usage* usage);
 
   Admission AdmitRun(Admission inherited, uint32_t subgraph, bool paused,
                      int32_t slots_needed);
   uint32_t BeginRun(bool outermost, uint32_t tag, uint32_t run,
                     bool bits_in_run);
-  bool PutThreadUsage(uint64_t ticks);
+  // `bits` has the kSampleBits of its begin.
+  void EndSampledRun(uint32_t bits, Record end, const Usage& usage);
+  bool PutThreadUsage(uint64_t ticks, const ThreadUsage& usage);
 
   uint32_t TakeToken();
 

@@ -71,8 +71,6 @@ class Profile : public testing::Test {
     options.output = dir_.Path("p");
     options.formats = "capture,chrome,perfetto";
     options.overflow = "block";
-    // A usage sample lies outside its run, and so between it and a stopwatch.
-    options.usage = "off";
     const Result result = Start(options);
     ASSERT_TRUE(result.ok) << result.message;
   }

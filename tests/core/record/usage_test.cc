@@ -51,7 +51,7 @@ TEST(UsageTest, AutoSpendsAHundredthOfTheTimeAndSavesUpNoMoreThanABurst) {
   }
 }
 
-TEST(UsageTest, ASpansOwnSamplesLieOutsideIt) {
+TEST(UsageTest, AnOpsOwnSamplesLieOutsideIt) {
   Rig rig(TimedSamples(internal::UsageMode::kEdge));
   const Net net;
   {
@@ -74,6 +74,32 @@ TEST(UsageTest, ASpansOwnSamplesLieOutsideIt) {
   EXPECT_EQ(FaultsIn(rig.Span("Relu")), 3U);
   EXPECT_EQ(FaultsIn(rig.Span("While")), 0U);
   EXPECT_EQ(FaultsIn(rig.Span("main")), 10U);
+}
+
+TEST(UsageTest, ARunLastsAsLongAsItsCallerWaitsHoweverLongItsSamplesTake) {
+  internal::RecordingSettings settings =
+      TimedSamples(internal::UsageMode::kAuto);
+  settings.read_thread_usage = [] {
+    Pass(4'000'000);  // The thread loses its core.
+    return internal::ThreadUsage();
+  };
+  Rig rig(settings);
+  const Net net;
+  const int64_t begin_ns = FakeNs();
+  {
+    RINGTRACE_RUN(run, net.main);
+    RINGTRACE_STEP(run, net.conv);
+    Pass(10);
+  }
+  const int64_t middle_ns = FakeNs();
+  End(Begin(net.body));
+  const int64_t end_ns = FakeNs();
+  EXPECT_GT(middle_ns - begin_ns, 8'000'000);
+  EXPECT_EQ(rig.Span("main").duration_ns(), middle_ns - begin_ns);
+  EXPECT_EQ(rig.Span("Conv").duration_ns(), 10);
+  EXPECT_GT(end_ns - middle_ns, 8'000'000);
+  EXPECT_EQ(rig.Span("body").duration_ns(), end_ns - middle_ns);
+  EXPECT_EQ(rig.Faults(), "");
 }
 
 TEST(UsageTest, ScopesNeverSampleAndOffSamplesNothing) {
