@@ -122,7 +122,7 @@ class ChromeWriter final : public TimelineWriter {
   std::vector<char> line_;  // Where the event of a span is put together.
   MicrosSeries begins_;
   ChromeRunArgs run_args_;
-  TieOrder ties_;
+  TieOrder ties_{size_t{256} << 10};
   BySlot<ChromeFragments> runs_;
   BySlot<ChromeFragments> ops_;
   BySlot<ChromeFragments> scopes_;
@@ -347,7 +347,8 @@ void ChromeWriter::OnFlow(const FlowEvent& flow) {
 void ChromeWriter::OnCheckpoint(Checkpoint checkpoint) {
   if (!begun_) BeginPart();
   if (checkpoint == Checkpoint::kTick) {
-    ties_.Age(text_);
+    // A parent that comes much later is also longer, and so needs no help.
+    ties_.ReleaseOld(text_);
   } else {
     ties_.ReleaseAll(text_);
   }

@@ -1,4 +1,9 @@
 // P.pftrace: the timeline, as Perfetto's native track events.
+//
+// Perfetto sorts by time, keeps the file's order among equal times, and gives
+// each end to the latest open begin of its track. So at any one time the ends
+// of earlier spans must come first, then the begins, a parent's before its
+// children's. Spans arrive the other way round: when they end, children first.
 
 #include <algorithm>
 #include <cmath>
@@ -16,7 +21,7 @@
 #include "writers/text/op_text.h"
 #include "writers/timeline/lanes.h"
 #include "writers/timeline/perfetto_fields.h"
-#include "writers/timeline/perfetto_order.h"
+#include "writers/timeline/tie_order.h"
 #include "writers/timeline/timeline.h"
 #include "writers/writer.h"
 
@@ -125,6 +130,8 @@ class Writer final : public TimelineWriter {
   // more.
   bool Prepare(int64_t ns);
   void BeginPart();
+  // All that is ready, for the caller to write and clear.
+  std::string& Join();
   std::string Trailer(bool complete, bool continues = false) const;
 
   // These return an id, after telling this part what it means.
@@ -134,7 +141,7 @@ class Writer final : public TimelineWriter {
   uint64_t NameId(SpanKind kind, uint32_t slot, Text text) {
     const uint64_t id = uint64_t{slot} * 3 + static_cast<uint64_t>(kind) + 1;
     if (names_.insert(id).second) {
-      Intern(order_.early(), Interned::kName, id, {text()});
+      Intern(early_, Interned::kName, id, {text()});
     }
     return id;
   }
@@ -144,9 +151,14 @@ class Writer final : public TimelineWriter {
   uint64_t NameId(const SpanEvent& span);
   void AnnotateOp(Message<Event>& event, const OpDef& op);
 
-  PacketOrder order_;
+  std::string early_;  // Packets that keep the order of their arrival.
+  // Begins and arrows. They follow all early packets, also those of a run that
+  // is delivered late.
+  std::string late_;
+  // A begin that goes out before its parent's is drawn wrongly however late the
+  // parent comes, so these wait longer than Chrome's: to the end of the part.
+  TieOrder ties_{size_t{4} << 20};
   int64_t last_ns_ = 0;
-  std::string begin_;
   std::string end_;
   BySlot<std::vector<std::pair<std::string, std::string>>> op_args_;
 
@@ -160,16 +172,23 @@ class Writer final : public TimelineWriter {
 bool Writer::Prepare(int64_t ns) {
   if (file_.failed()) return false;
   if (!begun_) BeginPart();
-  if (file_.Full(order_.ready_bytes() + order_.held_bytes())) {
-    order_.ReleaseHeld();
-    file_.Append(order_.Join(), Trailer(false));
-    file_.NextPart(order_.Join(), Trailer(true, true));
+  const size_t ready_bytes = early_.size() + late_.size();
+  if (file_.Full(ready_bytes + ties_.held_bytes())) {
+    ties_.ReleaseAll(late_);
+    file_.Append(Join(), Trailer(false));
+    file_.NextPart(Join(), Trailer(true, true));
     BeginPart();
-  } else if (order_.ready_bytes() >= kBufferBytes) {
-    file_.Append(order_.Join(), Trailer(false));
+  } else if (ready_bytes >= kBufferBytes) {
+    file_.Append(Join(), Trailer(false));
   }
   last_ns_ = std::max(last_ns_, ns);
   return !file_.failed();
+}
+
+std::string& Writer::Join() {
+  early_ += late_;
+  late_.clear();
+  return early_;
 }
 
 void Writer::BeginPart() {
@@ -178,7 +197,7 @@ void Writer::BeginPart() {
   lane_pids_.clear();
   track_labels_.clear();
   counter_values_.clear();
-  std::string& out = order_.early();
+  std::string& out = early_;
   AddPacket(out, 0, [](Message<Packet>& packet) {
     Message<Snapshot> snapshot(packet, Packet::kClockSnapshot);
     snapshot.add_uint32(Snapshot::kPrimaryClock, kMonotonicClock);
@@ -223,7 +242,7 @@ std::string Writer::Trailer(bool complete, bool continues) const {
 
 uint64_t Writer::Describe(const Lane& lane) {
   if (!lane_pids_.insert(lane.pid).second) return lane.pid;
-  AddTrack(order_.early(), lane.pid, [&](Message<Descriptor>& track) {
+  AddTrack(early_, lane.pid, [&](Message<Descriptor>& track) {
     Message<Process> process(track, Descriptor::kProcess);
     process.add_uint32(Process::kPid, lane.pid);
     process.add_string(Process::kName, lane.Name());
@@ -240,7 +259,7 @@ uint64_t Writer::Describe(const Track& track) {
   if (label == track.label.data()) return uuid;
   label = track.label.data();
   Describe(track.lane);
-  AddTrack(order_.early(), uuid, [&](Message<Descriptor>& descriptor) {
+  AddTrack(early_, uuid, [&](Message<Descriptor>& descriptor) {
     Message<Thread> thread(descriptor, Descriptor::kThread);
     thread.add_uint32(Thread::kPid, track.lane.pid);
     thread.add_uint32(Thread::kTid, tid);
@@ -275,8 +294,11 @@ void Writer::OnSpan(const SpanEvent& span) {
   const Category category = span.kind == SpanKind::kRun  ? Category::kRun
                             : span.kind == SpanKind::kOp ? Category::kOp
                                                          : Category::kScope;
-  begin_.clear();
-  AddEvent(begin_, span.begin_ns, EventType::kBegin, uuid,
+  // An empty span may be the last child of one that ends at the same time.
+  const bool empty = span.duration_ns() == 0;
+  std::string& out = empty && !TieOrder::MustWait(span) ? early_ : late_;
+  const size_t start = out.size();
+  AddEvent(out, span.begin_ns, EventType::kBegin, uuid,
            [&](Message<Event>& event) {
              Label(event, category, name, span.run);
              if (span.kind == SpanKind::kOp) AnnotateOp(event, *span.op);
@@ -292,16 +314,18 @@ void Writer::OnSpan(const SpanEvent& span) {
                Annotate(event, "clock_step", true);
              }
            });
+  // The end of an empty span must stay behind its begin and its children.
   end_.clear();
-  AddEvent(end_, span.end_ns, EventType::kEnd, uuid, [](Message<Event>&) {});
-  order_.Add(span, begin_, end_);
+  AddEvent(empty ? end_ : early_, span.end_ns, EventType::kEnd, uuid,
+           [](Message<Event>&) {});
+  ties_.Arrange(span, out, start, end_);
 }
 
 void Writer::OnInstant(const InstantEvent& instant) {
   if (!Prepare(instant.ns)) return;
   const uint64_t uuid = Describe(lanes_.Of(*instant.thread, instant.run));
   const uint64_t name = NameId(*instant.name);
-  AddEvent(order_.early(), instant.ns, EventType::kInstant, uuid,
+  AddEvent(early_, instant.ns, EventType::kInstant, uuid,
            [&](Message<Event>& event) {
              Label(event, Category::kInstant, name, instant.run);
            });
@@ -314,7 +338,7 @@ void Writer::OnCounter(const CounterEvent& counter) {
   const auto* real = std::get_if<double>(&counter.value);
   if (real && !std::isfinite(*real)) {
     // It would spoil the scale of the track, so it is a mark on the lane.
-    return AddEvent(order_.early(), counter.ns, EventType::kInstant, lane,
+    return AddEvent(early_, counter.ns, EventType::kInstant, lane,
                     [&](Message<Event>& event) {
                       event.add_string(Event::kName, name);
                       Annotate(event, "value", NumberText(counter.value));
@@ -326,7 +350,7 @@ void Writer::OnCounter(const CounterEvent& counter) {
   const auto [last, is_new] = counter_values_.try_emplace(uuid, counter.value);
   if (is_new) {
     const bool taken = !counter.builtin && counter.name->as_counter.is_usage();
-    AddTrack(order_.early(), uuid, [&](Message<Descriptor>& track) {
+    AddTrack(early_, uuid, [&](Message<Descriptor>& track) {
       track.add_uint64(Descriptor::kParentUuid, lane);
       track.add_string(Descriptor::kName, taken ? name + " (user)" : name);
       track.add_message(Descriptor::kCounter, "", 0);
@@ -335,7 +359,7 @@ void Writer::OnCounter(const CounterEvent& counter) {
     return;
   }
   last->second = counter.value;
-  AddEvent(order_.early(), counter.ns, EventType::kCounter, uuid,
+  AddEvent(early_, counter.ns, EventType::kCounter, uuid,
            [&](Message<Event>& event) {
              if (real)
                return event.add_double(Event::kDoubleCounterValue, *real);
@@ -350,7 +374,7 @@ void Writer::OnFlow(const FlowEvent& flow) {
   const uint64_t name = NameId(*flow.name);
   const auto add = [&](const FlowEvent::End& end, Event field) {
     const uint64_t uuid = Describe(lanes_.Of(*end.thread, nullptr));
-    AddEvent(order_.late(), end.ns, EventType::kInstant, uuid,
+    AddEvent(late_, end.ns, EventType::kInstant, uuid,
              [&](Message<Event>& event) {
                Label(event, Category::kPacket, name, nullptr);
                event.add_fixed64(field, flow.id);
@@ -365,9 +389,9 @@ void Writer::OnFlow(const FlowEvent& flow) {
 void Writer::OnCheckpoint(Checkpoint checkpoint) {
   if (!begun_) BeginPart();
   const bool final = checkpoint == Checkpoint::kFinal;
-  if (final) order_.ReleaseHeld();
-  file_.Append(order_.Join(), Trailer(false));
-  if (final) file_.Finish(order_.Join(), Trailer(true));
+  if (final) ties_.ReleaseAll(late_);
+  file_.Append(Join(), Trailer(false));
+  if (final) file_.Finish(Join(), Trailer(true));
 }
 
 }  // namespace

@@ -1,60 +1,67 @@
 // Puts a span after a parent that began in the same tick. Spans arrive children
 // first, but of two with equal times a viewer takes the first for the parent.
+// So the bytes of such a child wait here, in whatever format, for the parent's.
 
 #ifndef RINGTRACE_WRITERS_TIMELINE_TIE_ORDER_H_
 #define RINGTRACE_WRITERS_TIMELINE_TIE_ORDER_H_
 
 #include <cstddef>
 #include <cstdint>
+#include <list>
 #include <string>
 #include <tuple>
-#include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "absl/container/btree_map.h"
+#include "absl/strings/string_view.h"
 #include "core/model/events.h"
 
 namespace ringtrace::internal {
 
-// A line need not wait long: a parent that comes much later is also longer, and
-// so needs no help.
 class TieOrder {
  public:
-  // Half of what may be held.
-  static constexpr size_t kGenerationBytes = size_t{128} * 1024;
+  // A parent may never come, if it was refused or left its thread. Past
+  // `max_held_bytes`, spans are released without theirs.
+  explicit TieOrder(size_t max_held_bytes) : max_held_bytes_(max_held_bytes) {}
 
-  // The text of `span` is the end of `out`, from `start`. Takes it away if it
-  // has to wait, or adds the lines that waited for it.
-  void Arrange(const SpanEvent& span, std::string& out, size_t start) {
-    if (span.tied || !groups_.empty()) HoldOrRelease(span, out, start);
+  static bool MustWait(const SpanEvent& span) {
+    return span.tied && span.placement == Placement::kThread;
+  }
+
+  // The bytes of `span` are the end of `out`, from `start`. Adds those of the
+  // children that waited for it, and then `closing`. Takes them all away again
+  // if it must wait itself.
+  void Arrange(const SpanEvent& span, std::string& out, size_t start,
+               absl::string_view closing = {}) {
+    if (span.tied || !held_.empty() || !closing.empty()) {
+      HoldOrRelease(span, out, start, closing);
+    }
   }
 
   // Releases what has waited since before the previous call.
-  void Age(std::string& out);
+  void ReleaseOld(std::string& out);
   void ReleaseAll(std::string& out);
 
   size_t held_bytes() const { return held_bytes_; }
 
  private:
-  struct Line {
-    uint32_t depth;
-    std::string text;
+  // Siblings, each followed by its descendants.
+  struct Held {
+    uint64_t generation = 0;  // Of the piece that has waited longest.
+    // A list, so that a parent takes it over at no cost however deep it is.
+    std::list<std::string> pieces;
   };
-  struct Group {
-    uint64_t generation = 0;  // Of its first line.
-    std::vector<Line> lines;
-  };
-  // Process, thread and begin.
-  using Key = std::tuple<uint32_t, uint32_t, int64_t>;
+  // Process, thread, begin and depth.
+  using Key = std::tuple<uint32_t, uint32_t, int64_t, uint32_t>;
 
-  void HoldOrRelease(const SpanEvent& span, std::string& out, size_t start);
-  // Releases lines deeper than `parent`, as far as no level is missing; or all,
-  // if it is null.
-  void Release(Group& group, const SpanEvent* parent, std::string& out);
+  void HoldOrRelease(const SpanEvent& span, std::string& out, size_t start,
+                     absl::string_view closing);
+  void Release(const Held& held, std::string& out);
 
-  absl::flat_hash_map<Key, Group> groups_;
-  uint64_t generation_ = 0;
+  const size_t max_held_bytes_;
+  // Sorted, so that spans without parents still go out the shallowest first.
+  absl::btree_map<Key, Held> held_;
+  uint64_t generation_ = 0;  // Counts the calls of ReleaseOld.
   size_t held_bytes_ = 0;
-  size_t young_bytes_ = 0;
 };
 
 }  // namespace ringtrace::internal

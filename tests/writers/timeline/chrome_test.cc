@@ -101,6 +101,16 @@ TEST_F(Formats, ATiedSpanFollowsItsParentEvenAcrossATick) {
   EXPECT_THAT(SpanNames(), ElementsAre("outer", "middle", "inner", "next"));
 }
 
+TEST_F(Formats, TiedSiblingsAreEachFollowedByTheirOwnChildren) {
+  Add(AtDepth(ScopeSpan("in a", 5, 5), 2, true));
+  Add(AtDepth(ScopeSpan("a", 5, 5), 1, true));
+  Add(AtDepth(ScopeSpan("in b", 5, 9), 2, true));
+  Add(AtDepth(ScopeSpan("b", 5, 9), 1, true));
+  Add(AtDepth(ScopeSpan("outer", 5, 9), 0, false));
+  Finish();
+  EXPECT_THAT(SpanNames(), ElementsAre("outer", "a", "in a", "b", "in b"));
+}
+
 TEST_F(Formats, ATiedSpanWaitsForARunThatComesLate) {
   Add(AtDepth(ScopeSpan("op", 5, 9), 2, true));
   Add(AtDepth(ScopeSpan("while", 5, 9), 0, false));
@@ -118,12 +128,12 @@ TEST_F(Formats, ATiedSpanWithoutAParentIsNotHeldForLong) {
   Refresh();
   EXPECT_THAT(SpanNames(), ElementsAre("a", "b"));
 
-  TieOrder ties;
+  TieOrder ties(100'000);
   std::string out;
   for (int i = 0; i < 1000; ++i) {
     out.append(1000, 'x');
     ties.Arrange(AtDepth(Timed(i, i, 0), 1, true), out, out.size() - 1000);
-    ASSERT_LE(ties.held_bytes(), 2 * (TieOrder::kGenerationBytes + 1000));
+    ASSERT_LE(ties.held_bytes(), 100'000U);
   }
   EXPECT_EQ(out.size() + ties.held_bytes(), 1000000U);
 }
