@@ -4,7 +4,6 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "core/stats/memory/tracker.h"
 
 namespace ringtrace::internal {
 
@@ -50,7 +49,7 @@ void MemoryLedger::Allocate(MemoryEvent& event) {
     Release(old.mapped());
     Chart(old.mapped());
   }
-  if (blocks_.size() == MemoryTracker::kMaxLive ||
+  if (blocks_.size() == kMaxLive ||
       event.size > uint64_t{INT64_MAX} - total().live().bytes) {
     ++trace_.faults[Fault::kAllocationLimit];
     return;

@@ -18,6 +18,8 @@ namespace ringtrace::internal {
 
 class MemoryLedger {
  public:
+  static constexpr size_t kMaxLive = size_t{1} << 20;
+
   MemoryLedger(Trace& trace, const ProcessDef& process, Sink& timeline);
 
   // False for a free of what is not live, and an allocation of what is.

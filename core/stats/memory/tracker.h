@@ -3,7 +3,6 @@
 #ifndef RINGTRACE_CORE_STATS_MEMORY_TRACKER_H_
 #define RINGTRACE_CORE_STATS_MEMORY_TRACKER_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -21,7 +20,6 @@ struct MemorySummary;  // In core/stats/memory/summary.h.
 // counted.
 class MemoryTracker final : public Sink {
  public:
-  static constexpr size_t kMaxLive = size_t{1} << 20;  // In each process.
   // How much later than an event its cause on another thread may be stamped.
   static constexpr int64_t kPatienceNs = 2000;
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "core/stats/analysis.h"
+#include "core/stats/memory/ledger.h"
 #include "core/stats/memory/summary.h"
 #include "gmock/gmock.h"
 #include "tests/writers/writer_fixture.h"
@@ -193,11 +194,11 @@ TEST_F(Memory, AllocationsPastTheLimitMakeFiguresApproximate) {
   log_.on = false;
   MemoryEvent event = {{0, &thread}, MemoryEvent::Type::kAlloc, 0, 1};
   event.name = thread.name;
-  while (event.address++ < MemoryTracker::kMaxLive) Logged().OnMemory(event);
+  while (event.address++ < MemoryLedger::kMaxLive) Logged().OnMemory(event);
   EXPECT_FALSE(Figures().approximate);
   Out().OnMemory(event);
   EXPECT_TRUE(Figures().approximate);
-  EXPECT_EQ(Figures().event_max, MemoryTracker::kMaxLive);
+  EXPECT_EQ(Figures().event_max, MemoryLedger::kMaxLive);
 }
 
 TEST_F(Memory, TheMarkdownSaysWhoHeldWhat) {
