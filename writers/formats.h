@@ -28,6 +28,7 @@ struct OutputFormat {
     kEvents = 1,
     kSingleRuns = 2,  // The run log and the slow runs.
     kLiveProcess = 4,
+    kHistory = 8,  // What charts draw. It goes with kSingleRuns.
   };
 
   absl::string_view name;

@@ -9,5 +9,5 @@ ringtrace_folder(stats
     packets/recent_map.h packets/rows.cc packets/rows.h packets/timeline.cc
     packets/timeline.h packets/trace_builder.cc packets/trace_builder.h
     packets/tracker.cc packets/tracker.h runs/history.cc runs/history.h
-    runs/run_log.cc runs/run_log.h runs/run_profile.cc runs/run_profile.h
-    runs/slow_runs.cc runs/slow_runs.h)
+    runs/open_runs.cc runs/open_runs.h runs/run_log.cc runs/run_log.h
+    runs/run_profile.cc runs/run_profile.h runs/slow_runs.cc runs/slow_runs.h)

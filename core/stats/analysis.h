@@ -10,6 +10,8 @@
 #include "core/stats/memory/tracker.h"
 #include "core/stats/packets/profiler_config.h"
 #include "core/stats/packets/tracker.h"
+#include "core/stats/runs/history.h"
+#include "core/stats/runs/open_runs.h"
 #include "core/stats/runs/run_log.h"
 #include "core/stats/runs/slow_runs.h"
 #include "core/stats/statistics.h"
@@ -20,6 +22,8 @@ struct AnalysisOptions {
   // Whether single runs are kept, in run_log and slow_runs, and how many.
   bool keep_runs = true;
   uint64_t table_runs = 5;
+  // Whether history is filled too. It needs keep_runs.
+  bool keep_history = false;
   ProfilerConfig packets;
 };
 
@@ -27,10 +31,16 @@ class Analysis final : public Sink {
  public:
   Analysis(Trace& trace, const AnalysisOptions& options)
       : keep_runs_(options.keep_runs),
+        keep_history_(options.keep_history),
+        needs_spans_(options.table_runs > 0 || keep_history_),
+        open_runs_(keep_history_),
         run_log_(options.table_runs),
-        slow_runs_(trace, options.table_runs),
+        slow_runs_(options.table_runs),
+        history_(open_runs_),
         memory_(trace, timelines_),
-        packets_(trace, options.packets, timelines_) {}
+        packets_(trace, options.packets, timelines_) {
+    if (keep_history_) timelines_.Add(&history_);
+  }
 
   // `sink` gets every event, memory events with their totals, and the spans,
   // counters and flows that the trackers derive. It gets no checkpoint.
@@ -39,14 +49,15 @@ class Analysis final : public Sink {
   const Statistics& statistics() const { return statistics_; }
   const RunLog& run_log() const { return run_log_; }
   const SlowRuns& slow_runs() const { return slow_runs_; }
+  const History& history() const { return history_; }
   const MemoryTracker& memory() const { return memory_; }
   const PacketTracker& packets() const { return packets_; }
 
   void OnSpan(const SpanEvent& span) override {
     statistics_.OnSpan(span);
-    if (keep_runs_) {
-      run_log_.OnSpan(span);
-      slow_runs_.OnSpan(span);
+    if (keep_runs_ && span.run != nullptr) {
+      if (needs_spans_) open_runs_.Add(span);
+      if (span.kind == SpanKind::kRun) EndRun(span);
     }
     timelines_.OnSpan(span);
   }
@@ -68,15 +79,28 @@ class Analysis final : public Sink {
   void OnCheckpoint(Checkpoint checkpoint) override {
     memory_.OnCheckpoint(checkpoint);
     packets_.OnCheckpoint(checkpoint);
-    slow_runs_.OnCheckpoint(checkpoint);
   }
 
  private:
+  void EndRun(const SpanEvent& span) {
+    const OpenRun& open = open_runs_.Of(*span.run);
+    run_log_.OnRun(span, open);
+    if (span.run->outermost()) {
+      slow_runs_.OnRun(span, open);
+      if (keep_history_) history_.OnRun(span, open);
+    }
+    open_runs_.Close(*span.run);
+  }
+
   const bool keep_runs_;
+  const bool keep_history_;
+  const bool needs_spans_;  // Otherwise runs are only counted.
   FanOut timelines_;
   Statistics statistics_;
+  OpenRuns open_runs_;
   RunLog run_log_;
   SlowRuns slow_runs_;
+  History history_;
   MemoryTracker memory_;
   PacketTracker packets_;
 };

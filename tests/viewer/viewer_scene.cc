@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "core/stats/runs/history.h"
+#include "core/stats/runs/open_runs.h"
 #include "tests/writers/scene.h"
 #include "writers/live/outputs.h"
 
@@ -96,7 +96,7 @@ void PlayLongJob(Scene& scene, Sink& out) {
   const OpDef* tiny = catalog.AddOp(marked, 0, markup);
   const RunInfo run = scene.NewRun(marked, 0);
   const int64_t begin = now;
-  for (size_t i = 0; i < History::kMaxSpansPerRun + 7; ++i, now += 10) {
+  for (size_t i = 0; i < OpenRuns::kMaxDetailsPerRun + 7; ++i, now += 10) {
     out.OnSpan(scene.OpSpan(run, tiny, now, now + 10));
   }
   out.OnSpan(scene.RunSpan(run, begin, now, now - begin));

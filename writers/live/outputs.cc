@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "absl/algorithm/container.h"
 #include "writers/file/output_set.h"
 #include "writers/formats.h"
 #include "writers/writer.h"
@@ -15,11 +14,12 @@ AnalysisOptions AnalysisOptionsOf(const Config& config) {
   options.table_runs = static_cast<uint64_t>(config.table_runs);
   options.packets =
       ParseProfilerConfig(config.mediapipe).value_or(options.packets);
-  options.keep_runs =
-      absl::c_any_of(OutputFormats(), [&](const OutputFormat& f) {
-        return (f.needs & OutputFormat::kSingleRuns) != 0 &&
-               config.Wants(f.name);
-      });
+  unsigned needs = 0;
+  for (const OutputFormat& format : OutputFormats()) {
+    if (config.Wants(format.name)) needs |= format.needs;
+  }
+  options.keep_runs = (needs & OutputFormat::kSingleRuns) != 0;
+  options.keep_history = (needs & OutputFormat::kHistory) != 0;
   return options;
 }
 

@@ -2,7 +2,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "core/stats/runs/history.h"
 #include "writers/file/rewritten_file.h"
 #include "writers/formats.h"
 #include "writers/report/html_data.h"
@@ -28,20 +27,11 @@ class HtmlWriter final : public ReportWriter {
   HtmlWriter(const WriterContext& context, OutputFile& file)
       : ReportWriter(context, {&file}) {}
 
-  void OnSpan(const SpanEvent& span) override { history_.OnSpan(span); }
-  void OnCounter(const CounterEvent& counter) override {
-    history_.OnCounter(counter);
-  }
-  void OnMemory(const MemoryEvent& memory) override {
-    history_.OnMemory(memory);
-  }
-
  private:
   absl::Status Write(OutputFile& file, bool final) override {
-    return file.Replace(FillHtmlPage(HtmlData(context_, history_, final)));
+    return file.Replace(
+        FillHtmlPage(HtmlData(context_, context_.analysis.history(), final)));
   }
-
-  History history_;
 };
 
 }  // namespace

@@ -3,15 +3,23 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
-#include <utility>
 
 namespace ringtrace::internal {
 namespace {
 
-KeptSpan KeepSpan(const SpanEvent& span) {
-  return {span.begin_ns,      span.end_ns,    span.self_ns, *span.thread,
-          span.run->subgraph, span.op,        span.name,    span.depth,
-          span.kind,          span.placement, span.ending};
+// Copies the first `count` spans of `open`, which have details.
+KeptRun KeepRun(uint64_t number, const SpanEvent& span, const OpenRun& open,
+                size_t count) {
+  const KeptSpan whole = {SpanDetail(span), span.op, span.begin_ns, span.end_ns,
+                          span.self_ns};
+  KeptRun run = {number, whole, {}, open.seen - count};
+  run.inner.reserve(count);
+  for (size_t i = 0; i < count; ++i) {
+    const OpenRun::Span& inner = open.spans[i];
+    run.inner.push_back({open.details[i], inner.op, inner.begin_ns,
+                         inner.begin_ns + inner.duration_ns, inner.self_ns});
+  }
+  return run;
 }
 
 int64_t RunDistance(const KeptRun& run, int64_t ns) {
@@ -28,40 +36,8 @@ const KeptRun& RunHistory::NearestToMedian() const {
       });
 }
 
-void History::OnSpan(const SpanEvent& span) {
-  if (span.run == nullptr || span.run->warmup) return;
-  if (span.kind != SpanKind::kRun || !span.run->outermost()) {
-    AddInner(span);
-    return;
-  }
-  KeptRun run;
-  if (auto open = open_.extract(span.run->serial)) {
-    run = std::move(open.mapped());
-  }
-  open_spans_ -= run.inner.size();
-  if (span.counts()) AddRun(span, std::move(run));
-}
-
-void History::AddInner(const SpanEvent& span) {
-  auto open = open_.find(span.run->root);
-  if (open == open_.end()) {
-    if (span.run->delivered) return;
-    if (open_.size() == kMaxOpenRuns) {
-      too_many_open_runs_ = true;
-      return;
-    }
-    open = open_.try_emplace(span.run->root).first;
-  }
-  KeptRun& run = open->second;
-  if (run.inner.size() == kMaxSpansPerRun || open_spans_ == kMaxOpenSpans) {
-    ++run.cut;
-    return;
-  }
-  run.inner.push_back(KeepSpan(span));
-  ++open_spans_;
-}
-
-void History::AddRun(const SpanEvent& span, KeptRun run) {
+void History::OnRun(const SpanEvent& span, const OpenRun& open) {
+  if (!span.counts()) return;
   const SubgraphDef& subgraph = *span.run->subgraph;
   if (Of(subgraph) == nullptr) {
     if (subgraphs_ == kMaxSubgraphs) {
@@ -73,10 +49,9 @@ void History::AddRun(const SpanEvent& span, KeptRun run) {
   RunHistory& history = runs_[subgraph.slot];
   const uint64_t before = history.durations.count();
   const int64_t ns = span.duration_ns();
-  run.span = KeepSpan(span);
-  run.number = subgraph.session->pooled ? before : span.run->number;
+  const uint64_t number = subgraph.session->pooled ? before : span.run->number;
   history.durations.Add(ns);
-  history.latency.Add(run.number, ns);
+  history.latency.Add(number, ns);
 
   // Finding a percentile takes far longer than the rest.
   constexpr uint64_t kRefreshEvery = 64;
@@ -91,7 +66,7 @@ void History::AddRun(const SpanEvent& span, KeptRun run) {
     int64_t& goal = history.percentiles[i];
     if (refresh) goal = history.durations.Percentile(RunHistory::kPercents[i]);
     if (before == 0 ||
-        RunDistance(run, goal) < RunDistance(*history.typical[i], goal)) {
+        std::abs(ns - goal) < RunDistance(*history.typical[i], goal)) {
       places[won++] = &history.typical[i];
     }
   }
@@ -102,12 +77,10 @@ void History::AddRun(const SpanEvent& span, KeptRun run) {
     places[i]->reset();
   }
   const size_t fitting =
-      std::min(run.inner.size(), kMaxKeptSpans - kept_spans_);
-  run.cut += run.inner.size() - fitting;
-  run.inner.resize(fitting);
-  run.inner.shrink_to_fit();
+      std::min(open.details.size(), kMaxKeptSpans - kept_spans_);
   kept_spans_ += fitting;
-  const auto kept = std::make_shared<const KeptRun>(std::move(run));
+  const auto kept =
+      std::make_shared<const KeptRun>(KeepRun(number, span, open, fitting));
   for (size_t i = 0; i < won; ++i) *places[i] = kept;
 }
 

@@ -10,29 +10,22 @@
 #include <memory>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/model/sink.h"
 #include "core/stats/by_slot.h"
 #include "core/stats/envelope.h"
 #include "core/stats/histogram.h"
+#include "core/stats/runs/open_runs.h"
 
 namespace ringtrace::internal {
 
 // What stays valid of a SpanEvent.
-struct KeptSpan {
+struct KeptSpan : SpanDetail {
   int64_t duration_ns() const { return end_ns - begin_ns; }
 
-  int64_t begin_ns = 0;
-  int64_t end_ns = 0;
-  int64_t self_ns = 0;
-  ThreadInfo thread;
-  const SubgraphDef* subgraph = nullptr;
-  const OpDef* op = nullptr;
-  const NameDef* name = nullptr;
-  uint32_t depth = 0;
-  SpanKind kind = SpanKind::kRun;
-  Placement placement = Placement::kThread;
-  Ending ending = Ending::kEnded;
+  const OpDef* op;
+  int64_t begin_ns;
+  int64_t end_ns;
+  int64_t self_ns;
 };
 
 struct KeptRun {
@@ -62,17 +55,16 @@ struct MemoryHistory {
   Envelope live;
 };
 
-// A timeline sink of the Analysis, which fills in the totals of memory events.
+// As a sink, it needs memory events whose totals have been filled in.
 class History final : public Sink {
  public:
   static constexpr size_t kMaxSubgraphs = 64;
-  static constexpr size_t kMaxSpansPerRun = 20000;
   static constexpr size_t kMaxKeptSpans = 150000;
-  // For the runs that have not ended yet.
-  static constexpr size_t kMaxOpenSpans = 100000;
-  static constexpr size_t kMaxOpenRuns = 16384;
 
-  void OnSpan(const SpanEvent& span) override;
+  explicit History(const OpenRuns& open_runs) : open_runs_(open_runs) {}
+
+  // `span` is that of an outermost run, and `open` what it held.
+  void OnRun(const SpanEvent& span, const OpenRun& open);
   void OnCounter(const CounterEvent& counter) override;
   void OnMemory(const MemoryEvent& memory) override;
 
@@ -85,20 +77,15 @@ class History final : public Sink {
   }
   bool too_many_subgraphs() const { return too_many_subgraphs_; }
   // If so, a kept run may lack spans that its `cut` does not count.
-  bool too_many_open_runs() const { return too_many_open_runs_; }
+  bool too_many_open_runs() const { return open_runs_.too_many(); }
 
  private:
-  void AddInner(const SpanEvent& span);
-  void AddRun(const SpanEvent& span, KeptRun run);
-
+  const OpenRuns& open_runs_;
   BySlot<RunHistory> runs_;
   BySlot<MemoryHistory> memory_;
-  absl::flat_hash_map<uint64_t, KeptRun> open_;  // By serial.
   size_t subgraphs_ = 0;
-  size_t open_spans_ = 0;
   size_t kept_spans_ = 0;
   bool too_many_subgraphs_ = false;
-  bool too_many_open_runs_ = false;
 };
 
 }  // namespace ringtrace::internal

@@ -23,73 +23,20 @@ bool PushRun(std::vector<LoggedRun>& heap, uint64_t keep, LoggedRun& run,
   if (full && !better(run, heap.front())) return true;
   if (full) {
     std::pop_heap(heap.begin(), heap.end(), better);
+    std::swap(heap.back(), run);
   } else {
-    heap.emplace_back();
+    heap.push_back(std::move(run));
   }
-  std::swap(heap.back(), run);
   std::push_heap(heap.begin(), heap.end(), better);
   return full;
 }
 
 }  // namespace
 
-void RunLog::OnSpan(const SpanEvent& span) {
-  if (span.kind == SpanKind::kRun) EndRun(span);
-  if (span.kind != SpanKind::kOp || keep_ == 0) return;
-  if (!span.counts() || span.run->delivered) return;
-  OpenRun& run =
-      span.run->serial == current_serial_ ? *current_ : Find(span.run->serial);
-  if (run.ops.size() < run.ops.capacity() || Grow(run)) {
-    run.ops.emplace_back(span);
-  } else {
-    ++run.cut_ops;
-  }
-}
-
-RunLog::OpenRun& RunLog::Find(uint64_t serial) {
-  std::unique_ptr<OpenRun>& run = open_[serial];
-  if (!run) {
-    if (spare_.empty()) spare_.push_back(std::make_unique<OpenRun>());
-    run = std::move(spare_.back());
-    spare_.pop_back();
-  }
-  current_serial_ = serial;
-  current_ = run.get();
-  return *run;
-}
-
-bool RunLog::Grow(OpenRun& run) {
-  const size_t before = run.ops.capacity();
-  const size_t wanted = std::clamp<size_t>(2 * before, 8, kMaxRowsPerRun);
-  if (wanted <= before) return false;
-  while (open_capacity_ + wanted - before > kMaxOpenRows) {
-    if (spare_.empty()) return false;
-    open_capacity_ -= spare_.back()->ops.capacity();
-    spare_.pop_back();
-  }
-  run.ops.reserve(wanted);
-  open_capacity_ += run.ops.capacity() - before;
-  return true;
-}
-
-void RunLog::EndRun(const SpanEvent& span) {
-  if (span.counts()) ++seen_;
+void RunLog::OnRun(const SpanEvent& span, const OpenRun& open) {
+  if (!span.counts()) return;
+  ++seen_;
   if (keep_ == 0) return;
-  const auto entry = open_.find(span.run->serial);
-  if (entry == open_.end()) {
-    if (span.counts()) Offer(span, {});
-    return;
-  }
-  OpenRun& run = *entry->second;
-  if (span.counts()) Offer(span, run);
-  run.ops.clear();
-  run.cut_ops = 0;
-  spare_.push_back(std::move(entry->second));
-  open_.erase(entry);
-  current_serial_ = 0;
-}
-
-void RunLog::Offer(const SpanEvent& span, const OpenRun& open) {
   Kept& kept = kept_[span.run->subgraph->slot];
   LoggedRun run = {*span.run, LoggedSpan(span), {}, open.cut_ops};
   const LoggedRun* leaving = nullptr;
@@ -101,11 +48,14 @@ void RunLog::Offer(const SpanEvent& span, const OpenRun& open) {
                                                        : &rival;
     if (leaving == &run) return;
   }
-  if (!MakeRoom(run.info, open.ops.size(), leaving)) {
+  if (!MakeRoom(run.info, open.own_ops, leaving)) {
     full_ = true;
     return;
   }
-  run.ops = open.ops;
+  run.ops.reserve(open.own_ops);
+  for (const OpenRun::Span& inner : open.spans) {
+    if (inner.own_op) run.ops.push_back(inner);
+  }
   std::stable_sort(run.ops.begin(), run.ops.end(),
                    [](const LoggedSpan& a, const LoggedSpan& b) {
                      return a.begin_ns < b.begin_ns;

@@ -34,7 +34,7 @@ void FindExcess(const RunProfile& run, const RunProfiles& sample,
                 SlowRun& slow) {
   constexpr size_t kShown = 3;
   const int64_t least_ns = (slow.duration_ns - slow.median_ns) / 20;
-  for (const SlowRun::Excess& row : run.ops) {
+  for (const OpTime& row : run.ops) {
     if (row.ns <= least_ns) continue;
     const int64_t ns =
         row.ns - MedianOver(sample, [&](const RunProfile& other) {

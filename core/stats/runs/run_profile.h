@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/model/events.h"
-#include "core/stats/runs/slow_runs.h"
+#include "core/stats/runs/open_runs.h"
 
 namespace ringtrace::internal {
 
@@ -21,7 +21,7 @@ struct RunProfile {
   int64_t begin_ns = 0;
   int64_t end_ns = 0;
   // Self time by op, sorted by pointer.
-  std::vector<SlowRun::Excess> ops;
+  std::vector<OpTime> ops;
   std::optional<RunUsage> usage;
   bool on_little_core = false;
   int64_t lowest_mhz = 0;  // Of its core; 0 if unknown.
@@ -30,6 +30,28 @@ struct RunProfile {
 };
 
 using RunProfiles = std::vector<std::shared_ptr<RunProfile>>;
+
+struct SlowRun {
+  // How much more self time an op took than in a median run.
+  using Excess = OpTime;
+  // A measured difference from a median run. It need not be the cause.
+  struct Evidence {
+    // "preempted", "waiting", "off core", "page faults", "LITTLE core",
+    // "clock lowered" or "overlap".
+    const char* kind = "";
+    std::string text;  // A clause for people, with no user's text in it.
+  };
+
+  // The evidence as one line, or why there is none.
+  std::string EvidenceText() const;
+
+  RunInfo info;
+  int64_t duration_ns = 0;
+  int64_t median_ns = 0;
+  std::vector<Excess> ops;  // The few largest first.
+  std::vector<Evidence> evidence;
+  bool sampled = false;  // Its thread's usage is known.
+};
 
 // Compares `run` with the medians of `sample`, which is not empty.
 SlowRun ExplainRun(const RunProfile& run, const RunProfiles& sample,

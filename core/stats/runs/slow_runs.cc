@@ -2,15 +2,11 @@
 
 #include <algorithm>
 #include <deque>
-#include <functional>
 #include <map>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/strip.h"
 #include "core/stats/by_slot.h"
-#include "core/stats/runs/run_profile.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -19,27 +15,8 @@ namespace {
 constexpr size_t kRunsInSample = 31;
 // Runs and readings looked back on, for overlaps and frequencies.
 constexpr size_t kLookBack = 64;
-// Op rows of all kept runs, and runs open at once.
+// Op rows of all kept runs.
 constexpr size_t kMaxProfileRows = 500'000;
-constexpr size_t kMaxOpenProfiles = 1024;
-
-using OpTimes = std::vector<SlowRun::Excess>;
-
-// Leaves one row for each op.
-void SumByOp(OpTimes& rows) {
-  std::sort(rows.begin(), rows.end(), [](const auto& a, const auto& b) {
-    return std::less<>()(a.op, b.op);
-  });
-  size_t kept = 0;
-  for (const SlowRun::Excess& row : rows) {
-    if (kept > 0 && rows[kept - 1].op == row.op) {
-      rows[kept - 1].ns = SaturatingAdd(rows[kept - 1].ns, row.ns);
-    } else {
-      rows[kept++] = row;
-    }
-  }
-  rows.resize(kept);
-}
 
 struct EndedRun {
   const ProcessDef* process;
@@ -117,21 +94,16 @@ struct SlowRuns::State {
     RunProfiles slowest;  // The slowest first.
   };
 
-  OpTimes* RowsOf(uint64_t root);
-  void EndRun(const SpanEvent& span);
-  void Keep(const SpanEvent& span, Kept& kept, OpTimes& rows);
-  std::shared_ptr<RunProfile> Describe(const SpanEvent& span, OpTimes& rows);
+  void EndRun(const SpanEvent& span, const OpenRun& open);
+  void Keep(const SpanEvent& span, Kept& kept, const OpenRun& open);
+  std::shared_ptr<RunProfile> Describe(const SpanEvent& span,
+                                       std::vector<OpTime> rows);
   int64_t LowestMhz(const SpanEvent& span, uint32_t core) const;
 
   uint64_t count = 0;
   size_t kept_rows = 0;  // Before the profiles, whose deleters count it down.
   BySlot<Kept> subgraphs;
   uint64_t random = 0;
-
-  absl::flat_hash_map<uint64_t, OpTimes> open;  // By the root's serial.
-  uint64_t last_root = 0;
-  OpTimes* last_rows = nullptr;
-  OpTimes spare;
 
   std::vector<EndedRun> ended;
   // Runs that end later may still turn out to have overlapped these.
@@ -142,24 +114,7 @@ struct SlowRuns::State {
       frequencies;
 };
 
-OpTimes* SlowRuns::State::RowsOf(uint64_t root) {
-  if (root == last_root) return last_rows;
-  auto found = open.find(root);
-  if (found == open.end()) {
-    // Only runs that were reported after their root can pile up.
-    if (open.size() >= kMaxOpenProfiles) {
-      open.erase(std::min_element(
-          open.begin(), open.end(),
-          [](const auto& a, const auto& b) { return a.first < b.first; }));
-    }
-    found = open.emplace(root, std::exchange(spare, {})).first;
-  }
-  last_root = root;
-  return last_rows = &found->second;
-}
-
-void SlowRuns::State::EndRun(const SpanEvent& span) {
-  OpTimes& rows = *RowsOf(span.run->root);
+void SlowRuns::State::EndRun(const SpanEvent& span, const OpenRun& open) {
   if (span.counts()) {
     Kept& kept = subgraphs[span.run->subgraph->slot];
     kept.subgraph = span.run->subgraph;
@@ -171,12 +126,8 @@ void SlowRuns::State::EndRun(const SpanEvent& span) {
       kept.by_core_type[ValidUtf8(first == last ? first : "moved")].Add(
           span.duration_ns());
     }
-    Keep(span, kept, rows);
+    Keep(span, kept, open);
   }
-  rows.clear();
-  spare = std::move(rows);
-  open.erase(span.run->root);
-  last_root = 0;
 
   const EndedRun run = {span.thread->process, span.run->session, span.begin_ns,
                         span.end_ns, span.duration_ns()};
@@ -189,7 +140,8 @@ void SlowRuns::State::EndRun(const SpanEvent& span) {
   if (ended.size() == 4 * kLookBack) Coarsen(ended);
 }
 
-void SlowRuns::State::Keep(const SpanEvent& span, Kept& kept, OpTimes& rows) {
+void SlowRuns::State::Keep(const SpanEvent& span, Kept& kept,
+                           const OpenRun& open) {
   // Reservoir sampling, the same every time.
   random = random * 6364136223846793005U + 1442695040888963407U;
   const uint64_t place = kept.sample.size() < kRunsInSample
@@ -198,12 +150,12 @@ void SlowRuns::State::Keep(const SpanEvent& span, Kept& kept, OpTimes& rows) {
   const bool slow = kept.slowest.size() < count ||
                     span.duration_ns() > kept.slowest.back()->duration_ns();
   if (place >= kRunsInSample && !slow) return;
-  SumByOp(rows);
+  std::vector<OpTime> rows = open.SelfTimes(span.self_ns);
   // The slowest have a margin of their own, in which they replace one another.
   const size_t limit = slow ? 2 * kMaxProfileRows : kMaxProfileRows;
   if (kept_rows + rows.size() > limit) return;
 
-  const std::shared_ptr<RunProfile> run = Describe(span, rows);
+  const std::shared_ptr<RunProfile> run = Describe(span, std::move(rows));
   if (place == kept.sample.size() && place < kRunsInSample) {
     kept.sample.push_back(run);
   } else if (place < kRunsInSample) {
@@ -220,8 +172,8 @@ void SlowRuns::State::Keep(const SpanEvent& span, Kept& kept, OpTimes& rows) {
   PushRecent(lately_kept, run);
 }
 
-std::shared_ptr<RunProfile> SlowRuns::State::Describe(const SpanEvent& span,
-                                                      OpTimes& rows) {
+std::shared_ptr<RunProfile> SlowRuns::State::Describe(
+    const SpanEvent& span, std::vector<OpTime> rows) {
   kept_rows += rows.size();
   std::shared_ptr<RunProfile> run(new RunProfile, [this](auto* old) {
     kept_rows -= old->ops.size();
@@ -230,7 +182,7 @@ std::shared_ptr<RunProfile> SlowRuns::State::Describe(const SpanEvent& span,
   run->info = *span.run;
   run->begin_ns = span.begin_ns;
   run->end_ns = span.end_ns;
-  run->ops = rows;
+  run->ops = std::move(rows);
   for (const EndedRun& other : ended) AddOverlap(*run, other);
   if (span.run_usage == nullptr) return run;
   run->usage = *span.run_usage;
@@ -252,32 +204,14 @@ int64_t SlowRuns::State::LowestMhz(const SpanEvent& span, uint32_t core) const {
   return lowest;
 }
 
-SlowRuns::SlowRuns(Trace& /*trace*/, uint64_t count)
-    : state_(std::make_unique<State>()) {
+SlowRuns::SlowRuns(uint64_t count) : state_(std::make_unique<State>()) {
   state_->count = count;
 }
 
 SlowRuns::~SlowRuns() = default;
 
-void SlowRuns::OnSpan(const SpanEvent& span) {
-  if (span.kind == SpanKind::kScope || span.run->delivered ||
-      state_->count == 0) {
-    return;
-  }
-  OpTimes& rows = *state_->RowsOf(span.run->root);
-  // A loop repeats its ops, so a long run need not take more room.
-  constexpr size_t kSumFrom = 4096;
-  if (rows.size() == rows.capacity() && rows.size() >= kSumFrom) {
-    SumByOp(rows);
-    rows.reserve(2 * rows.size());
-  }
-  // Field by field: a copy of a temporary would wait for its stores.
-  SlowRun::Excess& row = rows.emplace_back();
-  row.op = span.op;
-  row.ns = span.self_ns;
-  if (span.kind == SpanKind::kRun && span.run->outermost()) {
-    state_->EndRun(span);
-  }
+void SlowRuns::OnRun(const SpanEvent& span, const OpenRun& open) {
+  if (state_->count > 0) state_->EndRun(span, open);
 }
 
 void SlowRuns::OnCounter(const CounterEvent& counter) {

@@ -9,36 +9,12 @@
 #include <string>
 #include <vector>
 
-#include "core/model/sink.h"
-#include "core/model/trace.h"
+#include "core/model/events.h"
 #include "core/stats/histogram.h"
+#include "core/stats/runs/open_runs.h"
+#include "core/stats/runs/run_profile.h"
 
 namespace ringtrace::internal {
-
-struct SlowRun {
-  // How much more self time an op took than in a median run.
-  struct Excess {
-    const OpDef* op = nullptr;  // Null for the time between ops.
-    int64_t ns = 0;
-  };
-  // A measured difference from a median run. It need not be the cause.
-  struct Evidence {
-    // "preempted", "waiting", "off core", "page faults", "LITTLE core",
-    // "clock lowered" or "overlap".
-    const char* kind = "";
-    std::string text;  // A clause for people, with no user's text in it.
-  };
-
-  // The evidence as one line, or why there is none.
-  std::string EvidenceText() const;
-
-  RunInfo info;
-  int64_t duration_ns = 0;
-  int64_t median_ns = 0;
-  std::vector<Excess> ops;  // The few largest first.
-  std::vector<Evidence> evidence;
-  bool sampled = false;  // Its thread's usage is known.
-};
 
 struct CoreTypeLatency {
   const SubgraphDef* subgraph = nullptr;
@@ -47,14 +23,15 @@ struct CoreTypeLatency {
 };
 
 // Looks at outermost runs that count, with all that is nested in them.
-class SlowRuns final : public Sink {
+class SlowRuns {
  public:
   // Keeps the `count` slowest of each subgraph.
-  SlowRuns(Trace& trace, uint64_t count);
-  ~SlowRuns() override;
+  explicit SlowRuns(uint64_t count);
+  ~SlowRuns();
 
-  void OnSpan(const SpanEvent& span) override;
-  void OnCounter(const CounterEvent& counter) override;
+  // `span` is that of an outermost run, and `open` what it held.
+  void OnRun(const SpanEvent& span, const OpenRun& open);
+  void OnCounter(const CounterEvent& counter);
 
   // Those at least 5% over the median of at least three, by subgraph and the
   // slowest first.

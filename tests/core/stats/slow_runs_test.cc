@@ -1,18 +1,17 @@
-// Why a run was slow: real faults, and sample boards.
+// Why a run was slow: injected counters, the real kernel's, and sample boards.
 
 #include "core/stats/runs/slow_runs.h"
 
 #include <sched.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <filesystem>
 #include <functional>
-#include <optional>
 #include <thread>
 
+#include "core/stats/analysis.h"
 #include "core/system/board.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -31,111 +30,174 @@ std::vector<std::string> KindsOf(const internal::SlowRun& run) {
   return kinds;
 }
 
-int64_t SleepsOfThisThread() {
-  rusage usage = {};
-  getrusage(RUSAGE_THREAD, &usage);
-  return usage.ru_nvcsw;
-}
-
-// Records quick runs and one whose op "Relu" does `fault`; explains that one.
-// `slept` is whether the kernel says that the thread slept in it.
-std::vector<std::string> EvidenceFor(const std::function<void()>& fault,
-                                     bool& slept) {
-  constexpr uint64_t kFaulty = 10;
-  internal::RecordingSettings settings;
-  settings.clock = internal::BestClock();
+// Records 20 runs, in each of which the op "Relu" does `usual`, and in one also
+// `extra`. Returns the explanation of that one, without its pointers.
+internal::SlowRun ExplainExtra(internal::RecordingSettings settings,
+                               const std::function<void()>& usual,
+                               const std::function<void()>& extra) {
+  constexpr uint64_t kRuns = 20;
+  constexpr uint64_t kSlow = 10;
   settings.usage = internal::UsageMode::kEdge;
   Rig rig(settings);
-  internal::SlowRuns slow_runs(rig.trace, 20);
-  rig.AddSink(&slow_runs);
+  internal::AnalysisOptions options;
+  options.table_runs = kRuns;
+  internal::Analysis analysis(rig.trace, options);
+  rig.AddSink(&analysis);
   const Net net;
-  for (uint64_t i = 0; i < 20; ++i) {
-    const int64_t sleeps = SleepsOfThisThread();
-    {
-      RINGTRACE_RUN(run, net.main);
-      RINGTRACE_STEP(run, net.conv);
-      RINGTRACE_STEP(run, net.relu);
-      if (i == kFaulty) fault();
-    }
-    if (i == kFaulty) slept = SleepsOfThisThread() != sleeps;
+  for (uint64_t i = 0; i < kRuns; ++i) {
+    RINGTRACE_RUN(run, net.main);
+    RINGTRACE_STEP(run, net.conv);
+    RINGTRACE_STEP(run, net.relu);
+    usual();
+    if (i == kSlow) extra();
   }
   rig.Finish();
-  for (const internal::SlowRun& run : slow_runs.Explain()) {
-    if (run.info.number != kFaulty) continue;
+  for (internal::SlowRun& run : analysis.slow_runs().Explain()) {
+    if (run.info.number != kSlow) continue;
     EXPECT_EQ(run.ops.at(0).op->name, "Relu");
-    return KindsOf(run);
+    run.ops.clear();
+    run.info = {};
+    return run;
   }
-  ADD_FAILURE() << "the faulty run is not among the slow ones";
+  ADD_FAILURE() << "the run is not among the slow ones";
   return {};
 }
 
-// For a fault that has no sleep in it. The machine may add one, as when a
-// hypervisor fetches a page, and "waiting" would then be true. Empty if it did
-// so each time.
-std::optional<std::vector<std::string>> EvidenceWithoutASleep(
-    const std::function<void()>& fault) {
-  for (int attempt = 0; attempt < 10; ++attempt) {
-    bool slept = false;
-    std::vector<std::string> kinds = EvidenceFor(fault, slept);
-    if (!slept) return kinds;
-  }
-  return std::nullopt;
+// What the injected kernel says of the recording thread.
+internal::ThreadUsage thread_totals;
+
+void PassOnCore(uint32_t us) {
+  Pass(int64_t{us} * 1000);
+  thread_totals.cpu_ns += uint64_t{us} * 1000;
 }
 
-constexpr char kAlwaysSlept[] =
-    "this machine put the thread to sleep in every attempt";
+void PassOffCore(uint32_t us, uint32_t waits, uint32_t preemptions) {
+  Pass(int64_t{us} * 1000);
+  thread_totals.voluntary_switches += waits;
+  thread_totals.involuntary_switches += preemptions;
+}
 
-// Other work on the machine may preempt any of these as well.
+std::string InjectedEvidence(
+    const std::function<void()>& extra,
+    const std::function<void()>& usual = [] { PassOnCore(1000); }) {
+  thread_totals = {};
+  internal::RecordingSettings settings = InjectedSettings();
+  settings.read_thread_usage = [] { return thread_totals; };
+  return ExplainExtra(settings, usual, extra).EvidenceText();
+}
+
+TEST(SlowRunsTest, TheKindOfSwitchSaysWhyAThreadWasOffItsCore) {
+  EXPECT_EQ(
+      InjectedEvidence([] { PassOffCore(5000, 1, 0); }),
+      "waiting: 5000 us more off its core, 1 voluntary switches (median 0)");
+  EXPECT_EQ(InjectedEvidence([] { PassOffCore(5000, 0, 3); }),
+            "preempted: 5000 us more off its core, 3 involuntary switches "
+            "(median 0)");
+  EXPECT_EQ(
+      InjectedEvidence([] { PassOffCore(5000, 1, 3); }),
+      "preempted: 5000 us more off its core, 3 involuntary switches (median "
+      "0); "
+      "waiting: 5000 us more off its core, 1 voluntary switches (median 0)");
+  EXPECT_EQ(
+      InjectedEvidence([] { PassOffCore(5000, 0, 0); }),
+      "5000 us more off its core with no switch (interrupts or a hypervisor)");
+}
+
+TEST(SlowRunsTest, TheUsualWaitsAreBlamedOnlyIfNothingElseSwitched) {
+  const auto usual = [] { PassOffCore(1000, 2, 0); };
+  EXPECT_EQ(
+      InjectedEvidence([] { PassOffCore(5000, 0, 0); }, usual),
+      "waiting: 5000 us more off its core, 2 voluntary switches (median 2)");
+  EXPECT_EQ(InjectedEvidence([] { PassOffCore(5000, 0, 1); }, usual),
+            "preempted: 5000 us more off its core, 1 involuntary switches "
+            "(median 0)");
+}
+
+TEST(SlowRunsTest, TimeOffCoreIsEvidenceFromAQuarterOfTheExcess) {
+  const auto evidence = [](uint32_t off_core_us) {
+    return InjectedEvidence([off_core_us] {
+      PassOnCore(4000 - off_core_us);
+      PassOffCore(off_core_us, 1, 0);
+    });
+  };
+  EXPECT_EQ(evidence(999), "none found");
+  EXPECT_EQ(
+      evidence(1000),
+      "waiting: 1000 us more off its core, 1 voluntary switches (median 0)");
+}
+
+TEST(SlowRunsTest, PageFaultsAreEvidenceIfManyOrMajor) {
+  const auto evidence = [](uint32_t minor, uint32_t major) {
+    return InjectedEvidence([minor, major] {
+      PassOnCore(5000);
+      thread_totals.minor_faults += minor;
+      thread_totals.major_faults += major;
+    });
+  };
+  EXPECT_EQ(evidence(100, 0), "none found");
+  EXPECT_EQ(evidence(110, 0),
+            "page faults: 110 minor (median 0), 0 major (median 0)");
+  EXPECT_EQ(evidence(0, 1),
+            "page faults: 0 minor (median 0), 1 major (median 0)");
+}
+
+// A busy machine can add evidence of any kind, so these tests of the real
+// kernel ask only that the right kind is among it.
+
+std::vector<std::string> RealEvidence(const std::function<void()>& extra) {
+  internal::RecordingSettings settings;
+  settings.clock = internal::BestClock();
+  return KindsOf(ExplainExtra(
+      settings, [] {}, extra));
+}
 
 TEST(RealFaultsTest, ASleepIsWaiting) {
-  bool slept = false;
-  const auto kinds = EvidenceFor([] { usleep(200'000); }, slept);
-  EXPECT_TRUE(slept);
-  EXPECT_THAT(kinds, testing::Contains("waiting"));
-  EXPECT_THAT(kinds, testing::Not(testing::Contains("page faults")));
+  EXPECT_THAT(RealEvidence([] { usleep(200'000); }),
+              testing::Contains("waiting"));
 }
 
 TEST(RealFaultsTest, AStormOfPageFaultsIsPageFaults) {
   const auto page = static_cast<size_t>(getpagesize());
-  const size_t bytes = 40'000 * page;
+  const size_t bytes = 1000 * page;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   ASSERT_NE(memory, MAP_FAILED);
   madvise(memory, bytes, MADV_NOHUGEPAGE);
-  const auto kinds = EvidenceWithoutASleep([&] {
-    madvise(memory, bytes, MADV_DONTNEED);  // After an earlier attempt.
-    for (size_t i = 0; i < bytes; i += page) {
-      static_cast<volatile char*>(memory)[i] = 1;
-    }
-  });
+  // Faults are weighed against the excess time, which a busy machine would
+  // stretch. So only the counters are real.
+  internal::RecordingSettings settings = InjectedSettings();
+  settings.read_thread_usage = internal::ReadThreadUsage;
+  const internal::SlowRun run = ExplainExtra(
+      settings, [] { Pass(1'000'000); },
+      [&] {
+        Pass(1'000'000);
+        for (size_t i = 0; i < bytes; i += page) {
+          static_cast<volatile char*>(memory)[i] = 1;
+        }
+      });
   munmap(memory, bytes);
-  if (!kinds) GTEST_SKIP() << kAlwaysSlept;
-  EXPECT_THAT(*kinds, testing::Contains("page faults"));
-  EXPECT_THAT(*kinds, testing::Not(testing::Contains("waiting")));
+  EXPECT_THAT(KindsOf(run), testing::Contains("page faults"));
 }
 
 TEST(RealFaultsTest, ABusyNeighbourOnTheSameCoreIsPreemption) {
-  std::optional<std::vector<std::string>> kinds;
-  std::thread([&kinds] {
+  std::thread([] {
     cpu_set_t one_core = {};
     CPU_SET(static_cast<size_t>(sched_getcpu()), &one_core);
     ASSERT_EQ(sched_setaffinity(0, sizeof(one_core), &one_core), 0);
-    const auto work_until = [](uint64_t cpu_ns) {
-      while (internal::ReadThreadUsage().cpu_ns < cpu_ns) {
-      }
-    };
     std::atomic<bool> done{false};
     std::thread neighbour([&done] {
       while (!done) {
       }
     });
-    kinds = EvidenceWithoutASleep(
-        [&] { work_until(internal::ReadThreadUsage().cpu_ns + 100'000'000); });
+    const auto work = [] {
+      const uint64_t until = internal::ReadThreadUsage().cpu_ns + 100'000'000;
+      while (internal::ReadThreadUsage().cpu_ns < until) {
+      }
+    };
+    EXPECT_THAT(RealEvidence(work), testing::Contains("preempted"));
     done = true;
     neighbour.join();
   }).join();
-  if (!kinds) GTEST_SKIP() << kAlwaysSlept;
-  EXPECT_THAT(*kinds, testing::ElementsAre("preempted"));
 }
 
 void PutSysFile(const std::string& path, const std::string& text) {
@@ -214,8 +276,10 @@ TEST(BoardTest, AbsentFilesAreNormal) {
 
 TEST(SlowRunsTest, ALongRunIsHeldAgainstThousandsOfShortOnes) {
   Rig rig(InjectedSettings(1 << 16));
-  internal::SlowRuns slow_runs(rig.trace, 1);
-  rig.AddSink(&slow_runs);
+  internal::AnalysisOptions options;
+  options.table_runs = 1;
+  internal::Analysis analysis(rig.trace, options);
+  rig.AddSink(&analysis);
   const Net net;
   const Net other;
   for (int i = 0; i < 5; ++i) {
@@ -230,7 +294,7 @@ TEST(SlowRunsTest, ALongRunIsHeldAgainstThousandsOfShortOnes) {
     });
   }
   rig.Finish();
-  const std::vector<internal::SlowRun> runs = slow_runs.Explain();
+  const std::vector<internal::SlowRun> runs = analysis.slow_runs().Explain();
   ASSERT_EQ(runs.size(), 1U);
   EXPECT_THAT(runs[0].EvidenceText(),
               testing::HasSubstr("for 75% of it (median 0%)"));

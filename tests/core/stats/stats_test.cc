@@ -5,11 +5,13 @@
 #include <limits>
 #include <vector>
 
+#include "core/stats/analysis.h"
 #include "core/stats/histogram.h"
 #include "core/stats/runs/run_log.h"
 #include "core/stats/statistics.h"
 #include "core/stats/summary.h"
 #include "gmock/gmock.h"
+#include "tests/core/include/allocations.h"
 #include "tests/writers/scene.h"
 
 namespace ringtrace::internal {
@@ -100,9 +102,16 @@ TEST(Histogram, AgreesWithSortingAfterAMerge) {
 
 class Stats : public ::testing::Test, public Scene {
  protected:
-  void LogRun(RunLog& log, const RunInfo& run, int64_t ns, size_t ops = 1) {
-    for (size_t i = 0; i < ops; ++i) log.OnSpan(OpSpan(run, op_, 0, ns));
-    log.OnSpan(RunSpan(run, 0, ns));
+  static AnalysisOptions Keeping(uint64_t runs, bool history = false) {
+    AnalysisOptions options;
+    options.table_runs = runs;
+    options.keep_history = history;
+    return options;
+  }
+  void LogRun(Analysis& analysis, const RunInfo& run, int64_t ns,
+              size_t ops = 1) {
+    for (size_t i = 0; i < ops; ++i) analysis.OnSpan(OpSpan(run, op_, 0, ns));
+    analysis.OnSpan(RunSpan(run, 0, ns));
   }
   static std::vector<uint64_t> Numbers(const RunLog& log) {
     std::vector<uint64_t> numbers;
@@ -140,10 +149,11 @@ TEST_F(Stats, NestedTimeIsCountedOnce) {
 
 TEST_F(Stats, WarmUpsAndBrokenSpansAreLeftOut) {
   RunInfo run = NewRun(main_, 0);
-  RunLog log(5);
+  Analysis analysis(trace, Keeping(5));
+  const RunLog& log = analysis.run_log();
   FanOut both;
   both.Add(&statistics_);
-  both.Add(&log);
+  both.Add(&analysis);
   for (const Ending ending : {Ending::kUnfinished, Ending::kClockStep}) {
     for (SpanEvent span : {OpSpan(run, op_, 0, 9), RunSpan(run, 0, 9)}) {
       span.ending = ending;
@@ -202,8 +212,10 @@ TEST_F(Stats, TheLogKeepsTheFirstAndSlowestRunsInAnyOrderOfEnding) {
   const int64_t durations[] = {1, 2, 90, 3, 80, 4, 70, 5};
   std::vector<uint64_t> order = {0, 1, 2, 3, 4, 5, 6, 7};
   do {
-    RunLog log(2);
-    for (const uint64_t n : order) LogRun(log, NewRun(main_, n), durations[n]);
+    Analysis analysis(trace, Keeping(2));
+    const RunLog& log = analysis.run_log();
+    for (const uint64_t n : order)
+      LogRun(analysis, NewRun(main_, n), durations[n]);
     ASSERT_THAT(Numbers(log), ElementsAre(0, 1, 2, 4));
     ASSERT_EQ(log.seen(), 8U);
     std::rotate(order.begin(), order.begin() + 1, order.end());
@@ -211,16 +223,17 @@ TEST_F(Stats, TheLogKeepsTheFirstAndSlowestRunsInAnyOrderOfEnding) {
 }
 
 TEST_F(Stats, TheLogSortsOpsAndKeepsInterleavedRunsApart) {
-  RunLog log(5);
+  Analysis analysis(trace, Keeping(5));
+  const RunLog& log = analysis.run_log();
   RunInfo a = NewRun(main_, 0);
   const RunInfo b = NewRun(main_, 1);
-  log.OnSpan(OpSpan(a, op_, 5, 6));
-  log.OnSpan(OpSpan(b, op_, 3, 4));
-  log.OnSpan(OpSpan(a, op_, 1, 9));
-  log.OnSpan(RunSpan(a, 0, 10));
+  analysis.OnSpan(OpSpan(a, op_, 5, 6));
+  analysis.OnSpan(OpSpan(b, op_, 3, 4));
+  analysis.OnSpan(OpSpan(a, op_, 1, 9));
+  analysis.OnSpan(RunSpan(a, 0, 10));
   a.delivered = true;
-  log.OnSpan(OpSpan(a, op_, 7, 8));
-  log.OnSpan(RunSpan(b, 0, 10));
+  analysis.OnSpan(OpSpan(a, op_, 7, 8));
+  analysis.OnSpan(RunSpan(b, 0, 10));
   const auto runs = log.Runs();
   ASSERT_EQ(runs.size(), 2U);
   ASSERT_EQ(runs[0]->ops.size(), 2U);
@@ -231,27 +244,87 @@ TEST_F(Stats, TheLogSortsOpsAndKeepsInterleavedRunsApart) {
 }
 
 TEST_F(Stats, ALoopBodyAtTheLimitLeavesRoomForThePrimaryGraph) {
-  RunLog log(1000);
+  Analysis analysis(trace, Keeping(1000));
+  const RunLog& log = analysis.run_log();
   const RunInfo outer = NewRun(main_, 0);
   for (uint64_t n = 0; n < 60; ++n) {
-    LogRun(log, NewRun(body_, n, &outer), 5, 999);
+    LogRun(analysis, NewRun(body_, n, &outer), 5, 999);
   }
-  LogRun(log, outer, 100, RunLog::kMaxRowsPerRun + 7);
+  LogRun(analysis, outer, 100, OpenRuns::kMaxOpsPerRun + 7);
   EXPECT_TRUE(log.full());
   const auto runs = log.Runs();
   ASSERT_EQ(runs.size(), 1 + RunLog::kMaxKeptRows / 1000);
   EXPECT_EQ(runs[0]->info.subgraph, main_);
-  EXPECT_EQ(runs[0]->ops.size(), RunLog::kMaxRowsPerRun);
+  EXPECT_EQ(runs[0]->ops.size(), OpenRuns::kMaxOpsPerRun);
   EXPECT_EQ(runs[0]->cut_ops, 7U);
 }
 
 TEST_F(Stats, ReplacedRunsGiveTheirRowsBack) {
-  RunLog log(1);
+  Analysis analysis(trace, Keeping(1));
+  const RunLog& log = analysis.run_log();
   for (int n = 0; n < 100; ++n) {
-    LogRun(log, NewRun(main_, static_cast<uint64_t>(n)), n, 999);
+    LogRun(analysis, NewRun(main_, static_cast<uint64_t>(n)), n, 999);
   }
   EXPECT_FALSE(log.full());
   EXPECT_THAT(Numbers(log), ElementsAre(0, 99));
+}
+
+TEST_F(Stats, AChartAtItsLimitTakesNothingFromTablesOrSelfTimes) {
+  const OpDef* add = trace.catalog.AddOp(body_, 0, "Add");
+  Analysis analysis(trace, Keeping(1, true));
+  for (uint64_t n = 0; n < 3; ++n) LogRun(analysis, NewRun(main_, n), 0);
+  const RunInfo outer = NewRun(main_, 3);
+  constexpr int64_t kLoops = 15000;
+  for (int64_t n = 0; n < kLoops; ++n) {
+    const RunInfo inner = NewRun(body_, static_cast<uint64_t>(n), &outer);
+    const int64_t ns = n == kLoops - 1 ? 2 : 1;
+    analysis.OnSpan(OpSpan(inner, add, n, n + ns));
+    analysis.OnSpan(RunSpan(inner, n, n + ns, ns));
+  }
+  analysis.OnSpan(OpSpan(outer, op_, 0, kLoops + 1, kLoops + 1));
+  analysis.OnSpan(RunSpan(outer, 0, kLoops + 1, kLoops + 1));
+
+  const KeptRun& drawn = *analysis.history().Of(*main_)->slowest;
+  EXPECT_EQ(drawn.inner.size(), OpenRuns::kMaxDetailsPerRun);
+  EXPECT_EQ(drawn.inner.size() + drawn.cut, 30001U);
+  EXPECT_THAT(Numbers(analysis.run_log()), ElementsAre(0, 3, 0, 14999));
+  for (const LoggedRun* run : analysis.run_log().Runs()) {
+    EXPECT_EQ(run->ops.size(), 1U);
+  }
+  const std::vector<SlowRun> slow = analysis.slow_runs().Explain();
+  EXPECT_EQ(slow.at(0).ops.at(0).op, add);
+  EXPECT_EQ(slow.at(0).ops.at(0).ns, kLoops + 1);
+}
+
+TEST_F(Stats, NestedRunsThatOutliveTheirRootsDoNotPileUp) {
+  OpenRuns open(true);
+  for (uint64_t n = 0; n <= OpenRuns::kMaxRuns; ++n) {
+    const RunInfo outer = NewRun(main_, n);
+    const RunInfo inner = NewRun(body_, n, &outer);
+    open.Close(outer);
+    open.Add(OpSpan(inner, op_, 0, 9));
+    ASSERT_EQ(open.Of(inner).own_ops, 1U);
+    open.Close(inner);
+  }
+  EXPECT_FALSE(open.too_many());
+}
+
+TEST_F(Stats, ASteadyFlowOfRunsAllocatesNothingWhileTheyAreOpen) {
+  for (const bool detailed : {false, true}) {
+    OpenRuns open(detailed);
+    const auto runs = [&] {
+      for (uint64_t n = 0; n < 100; ++n) {
+        const RunInfo outer = NewRun(main_, n);
+        const RunInfo inner = NewRun(body_, n, &outer);
+        for (int i = 0; i < 50; ++i) open.Add(OpSpan(inner, op_, 0, 9));
+        open.Close(inner);
+        open.Add(OpSpan(outer, op_, 0, 9));
+        open.Close(outer);
+      }
+    };
+    runs();
+    EXPECT_EQ(test::AllocationsIn(runs), 0U);
+  }
 }
 
 }  // namespace
