@@ -82,7 +82,7 @@ class Analysis final : public Sink {
   }
 
  private:
-  void EndRun(const SpanEvent& span) {
+  [[gnu::noinline]] void EndRun(const SpanEvent& span) {
     const OpenRun& open = open_runs_.Of(*span.run);
     run_log_.OnRun(span, open);
     if (span.run->outermost()) {

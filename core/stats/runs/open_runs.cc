@@ -54,8 +54,7 @@ std::vector<OpTime> OpenRun::SelfTimes(int64_t self_ns) const {
   return rows;
 }
 
-inline OpenRun& OpenRuns::Open(uint64_t serial, Recent& recent) {
-  if (recent.serial == serial) return *recent.run;
+OpenRun& OpenRuns::LookUp(uint64_t serial, Recent& recent) {
   std::unique_ptr<OpenRun>& run = open_[serial];
   if (!run) {
     if (spare_.empty()) spare_.push_back(std::make_unique<OpenRun>());
@@ -66,8 +65,8 @@ inline OpenRun& OpenRuns::Open(uint64_t serial, Recent& recent) {
   return *run;
 }
 
-inline bool OpenRuns::Store(OpenRun& run, const SpanEvent& span, bool own_op,
-                            bool detailed) {
+bool OpenRuns::Store(OpenRun& run, const SpanEvent& span, bool own_op,
+                     bool detailed) {
   const bool for_table = own_op && run.own_ops < kMaxOpsPerRun;
   const bool for_chart = detailed && run.details.size() == run.seen &&
                          run.seen < kMaxDetailsPerRun && details_ < kMaxDetails;
@@ -88,50 +87,45 @@ inline bool OpenRuns::Store(OpenRun& run, const SpanEvent& span, bool own_op,
   return true;
 }
 
+void OpenRuns::AddToRoot(OpenRun& root, const SpanEvent& span, bool own_op) {
+  if (Store(root, span, own_op, detailed_) || !InSelfTimes(span)) return;
+  if (root.left_out.size() == root.left_out.capacity()) Compact(root.left_out);
+  // Field by field: a copy of a temporary would wait for its stores.
+  OpTime& row = root.left_out.emplace_back();
+  row.op = span.op;
+  row.ns = span.self_ns;
+}
+
 void OpenRuns::Add(const SpanEvent& span) {
   const RunInfo& run = *span.run;
   if (run.warmup) return;
   const bool own_op =
       span.kind == SpanKind::kOp && span.counts() && !run.delivered;
-  OpenRun* root = nullptr;
-  if (!run.outermost()) {
-    if (own_op) Store(Open(run.serial, recent_nested_), span, true, false);
-    root = RootOf(run);
-  } else if (span.kind != SpanKind::kRun && !run.delivered) {
-    root = &Open(run.serial, recent_root_);
+  if (run.outermost()) {
+    if (span.kind == SpanKind::kRun || run.delivered) return;
+    return AddToRoot(Open(run.serial, recent_root_), span, own_op);
   }
-  if (root && !Store(*root, span, own_op && run.outermost(), detailed_)) {
-    KeepSelfTime(*root, span);
+  if (own_op) Store(Open(run.serial, recent_nested_), span, true, false);
+  if (run.root == recent_root_.serial || RootTakesSpans(run)) {
+    AddToRoot(Open(run.root, recent_root_), span, false);
   }
 }
 
-OpenRun* OpenRuns::RootOf(const RunInfo& nested) {
-  const uint64_t root = nested.root;
-  if (root != recent_root_.serial && !open_.contains(root)) {
-    const auto place = static_cast<size_t>(root % closed_roots_.size());
-    if (nested.delivered || closed_roots_[place] == root) return nullptr;
-    // Its end may have passed long ago, so only this bounds such entries.
-    if (open_.size() >= kMaxRuns) {
-      too_many_ = true;
-      return nullptr;
-    }
-  }
-  return &Open(root, recent_root_);
+bool OpenRuns::RootTakesSpans(const RunInfo& nested) {
+  if (open_.contains(nested.root)) return true;
+  if (nested.delivered || ClosedRoot(nested.root) == nested.root) return false;
+  // The root may have ended long ago, so only this bounds such entries.
+  if (open_.size() < kMaxRuns) return true;
+  too_many_ = true;
+  return false;
 }
 
-void OpenRuns::KeepSelfTime(OpenRun& root, const SpanEvent& span) const {
-  if (!InSelfTimes(span)) return;
+void OpenRuns::Compact(std::vector<OpTime>& rows) const {
   // A loop repeats its ops, so a long run need not take more room.
-  std::vector<OpTime>& rows = root.left_out;
-  if (rows.size() == rows.capacity() &&
-      (rows.size() >= 4096 || open_.size() > kFewOpenRuns)) {
-    SumByOp(rows);
-    rows.reserve(2 * rows.size());
-  }
-  // Field by field: a copy of a temporary would wait for its stores.
-  OpTime& row = rows.emplace_back();
-  row.op = span.op;
-  row.ns = span.self_ns;
+  constexpr size_t kSumFrom = 4096;
+  if (rows.size() < kSumFrom && open_.size() <= kFewOpenRuns) return;
+  SumByOp(rows);
+  rows.reserve(2 * rows.size());
 }
 
 bool OpenRuns::Grow(OpenRun& run) {
@@ -156,10 +150,7 @@ const OpenRun& OpenRuns::Of(const RunInfo& run) const {
 }
 
 void OpenRuns::Close(const RunInfo& run) {
-  if (run.outermost()) {
-    closed_roots_[static_cast<size_t>(run.serial % closed_roots_.size())] =
-        run.serial;
-  }
+  if (run.outermost()) ClosedRoot(run.serial) = run.serial;
   auto entry = open_.extract(run.serial);
   if (!entry) return;
   (run.outermost() ? recent_root_ : recent_nested_) = {};

@@ -94,8 +94,9 @@ class OpenRuns {
   // Unless `detailed`, only the runs' own ops are stored whole.
   explicit OpenRuns(bool detailed) : detailed_(detailed) {}
 
-  // Adds `span`, which has a run, to the runs around it.
-  void Add(const SpanEvent& span);
+  // Adds `span`, which has a run, to the runs around it. It is flattened
+  // because calls would cost the flusher as much as the work, for each op.
+  [[gnu::flatten]] void Add(const SpanEvent& span);
   // Valid until the next Add or Close.
   const OpenRun& Of(const RunInfo& run) const;
   void Close(const RunInfo& run);
@@ -109,13 +110,21 @@ class OpenRuns {
     OpenRun* run = nullptr;
   };
 
-  OpenRun& Open(uint64_t serial, Recent& recent);
-  // The outermost run around `nested`. Null if it takes no more spans.
-  OpenRun* RootOf(const RunInfo& nested);
+  OpenRun& Open(uint64_t serial, Recent& recent) {
+    return recent.serial == serial ? *recent.run : LookUp(serial, recent);
+  }
+  void AddToRoot(OpenRun& root, const SpanEvent& span, bool own_op);
   // Returns false if `span` was left out.
   bool Store(OpenRun& run, const SpanEvent& span, bool own_op, bool detailed);
-  void KeepSelfTime(OpenRun& root, const SpanEvent& span) const;
-  bool Grow(OpenRun& run);
+
+  // The rare paths of Add.
+  [[gnu::noinline]] OpenRun& LookUp(uint64_t serial, Recent& recent);
+  [[gnu::noinline]] bool RootTakesSpans(const RunInfo& nested);
+  [[gnu::noinline]] bool Grow(OpenRun& run);
+  [[gnu::noinline]] void Compact(std::vector<OpTime>& rows) const;
+  uint64_t& ClosedRoot(uint64_t serial) {
+    return closed_roots_[static_cast<size_t>(serial % closed_roots_.size())];
+  }
 
   const bool detailed_;
   absl::flat_hash_map<uint64_t, std::unique_ptr<OpenRun>> open_;  // By serial.
