@@ -15,7 +15,7 @@
 #include "ringtrace/ringtrace.h"
 #include "tools/cli/advice.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/sheet.h"
+#include "tools/cli/terminal.h"
 #include "writers/config.h"
 
 namespace ringtrace::internal {
@@ -125,49 +125,45 @@ std::optional<std::vector<CoreCosts>> MeasureCoreTypes(const Board& board,
   return all;
 }
 
-Cell NanosCell(double ns) { return Cell::Number(absl::StrFormat("%.1f", ns)); }
-
-Cell TextOrNull(const std::string& text) {
-  return text.empty() ? Cell() : Cell::Text(text);
-}
+Cell NanosCell(double ns) { return Cell::Digits(absl::StrFormat("%.1f", ns)); }
 
 std::string CostsText(const std::vector<CoreCosts>& all) {
-  Sheet sheet;
+  Table table;
   for (const CoreCosts& costs : all) {
-    sheet.emplace_back()
-        .Add("", "core type", TextOrNull(costs.type))
-        .Add("", "clock resolution", NanosCell(costs.resolution_ns))
-        .Add("", "clock read", NanosCell(costs.clock_ns))
-        .Add("", "op", NanosCell(costs.op_ns))
-        .Add("", "step", NanosCell(costs.step_ns))
-        .Add("", "usage sample", NanosCell(costs.usage_ns));
+    table.AddRow()
+        .Show("core type", Cell::TextIfAny(costs.type))
+        .Show("clock resolution", NanosCell(costs.resolution_ns))
+        .Show("clock read", NanosCell(costs.clock_ns))
+        .Show("op", NanosCell(costs.op_ns))
+        .Show("step", NanosCell(costs.step_ns))
+        .Show("usage sample", NanosCell(costs.usage_ns));
   }
-  return SheetText("Costs in nanoseconds", sheet);
+  return TitledTable("Costs in nanoseconds", table);
 }
 
 std::string BoardText(const Checkup& checkup) {
-  Sheet cores;
+  Table cores;
   for (const CoreGroup& group : GroupCores(checkup.cores)) {
     const Core& core = group.first;
-    cores.emplace_back()
-        .Add("", "cores", Cell::Text(group.numbers))
-        .Add("", "type", TextOrNull(core.type))
-        .Add("", "governor",
-             Cell::Text(core.governor.empty() ? "unknown" : core.governor))
-        .Add("", "max MHz",
-             core.max_mhz > 0 ? Cell::Number(absl::StrCat(core.max_mhz))
-                              : Cell());
+    cores.AddRow()
+        .Show("cores", Cell::Text(group.numbers))
+        .Show("type", Cell::TextIfAny(core.type))
+        .Show("governor",
+              Cell::Text(core.governor.empty() ? "unknown" : core.governor))
+        .Show("max MHz", core.max_mhz > 0
+                             ? Cell::Digits(absl::StrCat(core.max_mhz))
+                             : Cell());
   }
-  Sheet sensors;
+  Table sensors;
   for (const Reading& reading : checkup.readings) {
-    sensors.emplace_back()
-        .Add("", "sensor", Cell::Text(reading.name))
-        .Add("", "now", Cell::Number(absl::StrCat(reading.value)));
+    sensors.AddRow()
+        .Show("sensor", Cell::Text(reading.name))
+        .Show("now", Cell::Digits(absl::StrCat(reading.value)));
   }
-  return SheetText("Cores", cores) +
+  return TitledTable("Cores", cores) +
          (sensors.empty()
               ? "This machine shows no frequency or temperature.\n\n"
-              : SheetText("Frequencies and temperatures", sensors));
+              : TitledTable("Frequencies and temperatures", sensors));
 }
 
 }  // namespace

@@ -8,14 +8,18 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/report_tables.h"
+#include "tools/cli/terminal.h"
 #include "writers/text/caveats.h"
+#include "writers/text/columns.h"
 #include "writers/text/escape.h"
 #include "writers/text/faults.h"
 #include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
+#include "writers/text/table_views.h"
 #include "writers/text/titles.h"
 
 namespace ringtrace::internal {
@@ -26,16 +30,16 @@ constexpr size_t kSlowRunsInText = 3;
 
 volatile std::sig_atomic_t follow_interrupted = 0;
 
-// Cuts `sheet` to the rows asked for, and returns a title that says so.
+// Cuts `table` to the rows asked for, and returns a title that says so.
 std::string KeepTop(const ReportFlags& flags, absl::string_view title,
-                    Sheet& sheet) {
-  const size_t all = sheet.size();
+                    Table& table) {
+  const size_t all = table.rows();
   const uint64_t top = flags.top > 0 ? static_cast<uint64_t>(flags.top)
                        : flags.top < 0 && flags.format == "text"
                            ? kDefaultTextRows
                            : all;
   if (top >= all) return std::string(title);
-  sheet.resize(static_cast<size_t>(top));
+  table.KeepFirstRows(static_cast<size_t>(top));
   return absl::StrCat(title, " (", top, " of ", all, "; --top 0 shows all)");
 }
 
@@ -66,46 +70,49 @@ std::string SlowRunsText(const std::vector<SlowRun>& runs) {
   return out + "\n";
 }
 
+Cell NestedJson(const Table& table) {
+  return Cell::Verbatim(
+      absl::StrReplaceAll(TableJson(table), {{"\n", "\n  "}}));
+}
+
 std::string SlowRunsJson(const std::vector<SlowRun>& runs) {
-  Sheet sheet;
+  Table table;
   for (const SlowRun& run : runs) {
-    Sheet ops;
+    Table ops;
     for (const auto& [op, ns] : run.ops) {
-      ops.emplace_back()
-          .AddSubgraph(op ? op->subgraph : nullptr)
-          .Add("index", "", op ? Cell::Count(op->index) : Cell())
+      AddSubgraphName(op ? op->subgraph : nullptr, ops.AddRow());
+      ops.Add("index", "", op ? Cell::Count(op->index) : Cell())
           .Add("name", "", op ? Cell::Text(op->name) : Cell())
-          .Add("excess_us", "", Cell::Micros(ns))
+          .Add("excess_us", "", Cell::Time(ns))
           .Add("layer", "", op ? Cell::TextIfAny(op->layer) : Cell());
     }
-    Sheet evidence;
+    Table evidence;
     for (const SlowRun::Evidence& item : run.evidence) {
-      evidence.emplace_back()
+      evidence.AddRow()
           .Add("kind", "", Cell::Text(KeyOfWords(item.kind)))
           .Add("text", "", Cell::Text(item.text));
     }
-    sheet.emplace_back()
-        .AddSession(run.info.subgraph->session)
-        .AddSubgraph(run.info.subgraph)
-        .Add("run", "", Cell::Count(run.info.number))
-        .Add("duration_us", "", Cell::Micros(run.duration_ns))
-        .Add("median_us", "", Cell::Micros(run.median_ns))
-        .Add("ops", "", Cell::Nested(ops))
-        .Add("sampled", "", Cell::Number(run.sampled ? "true" : "false"))
-        .Add("evidence", "", Cell::Nested(evidence));
+    AddSessionName(run.info.subgraph->session, table.AddRow());
+    AddSubgraphName(run.info.subgraph, table);
+    table.Add("run", "", Cell::Count(run.info.number))
+        .Add("duration_us", "", Cell::Time(run.duration_ns))
+        .Add("median_us", "", Cell::Time(run.median_ns))
+        .Add("ops", "", NestedJson(ops))
+        .Add("sampled", "", Cell::Verbatim(run.sampled ? "true" : "false"))
+        .Add("evidence", "", NestedJson(evidence));
   }
-  return SheetJson(sheet);
+  return TableJson(table);
 }
 
 std::string ReportText(const ReportFlags& flags, ReportTables& tables) {
-  const auto top = [&flags](absl::string_view title, Sheet& sheet) {
-    const std::string cut = KeepTop(flags, title, sheet);
-    return SheetText(cut, sheet);
+  const auto top = [&flags](absl::string_view title, Table& table) {
+    const std::string cut = KeepTop(flags, title, table);
+    return TitledTable(cut, table);
   };
   // With one subgraph each, the sessions have said it all.
-  if (tables.subgraphs.size() <= tables.sessions.size() &&
+  if (tables.subgraphs.rows() <= tables.sessions.rows() &&
       flags.subgraphs.empty() && !tables.has_items) {
-    tables.subgraphs.clear();
+    tables.subgraphs.KeepFirstRows(0);
   }
   std::string out = top("Sessions", tables.sessions);
   out += top("Subgraphs", tables.subgraphs);
@@ -126,12 +133,12 @@ std::string ReportJson(const ReportTables& tables, const Trace& trace,
   for (const StatedFault& fault : StatedFaults(trace.faults)) {
     faults.push_back(absl::StrCat(JsonString(fault.key), ": ", fault.count));
   }
-  return absl::StrCat("{\"sessions\": ", SheetJson(tables.sessions),
-                      ",\n\"subgraphs\": ", SheetJson(tables.subgraphs),
-                      ",\n\"ops\": ", SheetJson(tables.ops),
-                      ",\n\"scopes\": ", SheetJson(tables.scopes),
-                      ",\n\"calculators\": ", SheetJson(tables.calculators),
-                      ",\n\"core_types\": ", SheetJson(tables.core_types),
+  return absl::StrCat("{\"sessions\": ", TableJson(tables.sessions),
+                      ",\n\"subgraphs\": ", TableJson(tables.subgraphs),
+                      ",\n\"ops\": ", TableJson(tables.ops),
+                      ",\n\"scopes\": ", TableJson(tables.scopes),
+                      ",\n\"calculators\": ", TableJson(tables.calculators),
+                      ",\n\"core_types\": ", TableJson(tables.core_types),
                       ",\n\"slow_runs\": ", SlowRunsJson(tables.slow_runs),
                       ",\n\"faults\": {", absl::StrJoin(faults, ", "),
                       "},\n\"notes\": ", TextsJson(notes), "}\n");
@@ -142,16 +149,22 @@ std::string WholeReport(const ReportFlags& flags, const Trace& trace,
                         const std::vector<std::string>& notes) {
   ReportTables tables(flags, trace, analysis);
   if (flags.format == "text") return ReportText(flags, tables);
-  for (Sheet* sheet : {&tables.ops, &tables.scopes, &tables.calculators}) {
-    KeepTop(flags, "", *sheet);
+  for (Table* table : {&tables.ops, &tables.scopes, &tables.calculators}) {
+    KeepTop(flags, "", *table);
   }
   // Scopes are all that a generic trace has.
   if (!tables.has_ops) std::swap(tables.ops, tables.scopes);
   if (flags.format == "json") return ReportJson(tables, trace, notes);
-  for (const Sheet* sheet : {&tables.scopes, &tables.calculators}) {
-    tables.ops.insert(tables.ops.end(), sheet->begin(), sheet->end());
+  tables.ops.AddRowsOf(tables.scopes);
+  tables.ops.AddRowsOf(tables.calculators);
+  if (tables.ops.empty()) {  // Scripts still expect the line of keys.
+    const SpanStats none;
+    OpRow row;
+    row.stats = &none;
+    AddOpColumns(row, tables.ops.AddRow());
+    tables.ops.KeepFirstRows(0);
   }
-  return SheetCsv(tables.ops, ReportTables::OpColumns());
+  return TableCsv(tables.ops);
 }
 
 // An empty table would look like an op that cost nothing.

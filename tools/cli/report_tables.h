@@ -10,7 +10,7 @@
 #include "core/model/trace.h"
 #include "core/stats/analysis.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/sheet.h"
+#include "writers/text/table.h"
 
 namespace ringtrace::internal {
 
@@ -18,15 +18,12 @@ struct ReportTables {
   ReportTables(const ReportFlags& flags, const Trace& trace,
                const Analysis& analysis);
 
-  // A row with the columns of `ops`.
-  static SheetRow OpColumns();
-
-  Sheet sessions;
-  Sheet subgraphs;
-  Sheet ops;
-  Sheet scopes;
-  Sheet calculators;
-  Sheet core_types;
+  Table sessions;
+  Table subgraphs;
+  Table ops;
+  Table scopes;
+  Table calculators;
+  Table core_types;
   std::vector<SlowRun> slow_runs;  // The most over their median first.
   bool has_ops = false;            // Before the filters.
   bool has_items = false;          // In `subgraphs`.

@@ -10,10 +10,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "core/model/catalog.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "core/record/clock.h"
 #include "tools/cli/commands.h"
 #include "writers/text/escape.h"
+#include "writers/text/table_views.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -29,22 +31,6 @@ void PrintErr(const std::string& text) {
 
 }  // namespace
 
-std::string TerminalText(absl::string_view text) {
-  const auto printable = [](char c) {
-    return absl::ascii_isprint(static_cast<unsigned char>(c));
-  };
-  const std::string valid = ValidUtf8(text);
-  std::string out;
-  for (auto at = valid.begin(); at != valid.end();) {
-    const auto other = std::find_if_not(at, valid.end(), printable);
-    out.append(at, other);
-    at = std::find_if(other, valid.end(), printable);
-    // Markdown's own syntax is all printable ASCII, so this only spells out.
-    out += MarkdownText(std::string(other, at));
-  }
-  return out;
-}
-
 bool IsRichTerminal(int fd) {
   return isatty(fd) == 1 &&
          absl::NullSafeStringView(std::getenv("NO_COLOR")).empty() &&
@@ -56,6 +42,28 @@ std::string Tinted(Tint tint, absl::string_view text) {
     return std::string(text);
   }
   return absl::StrCat("\x1b[", static_cast<int>(tint), "m", text, "\x1b[0m");
+}
+
+std::string TitledTable(absl::string_view title, const Table& table,
+                        Tint tint) {
+  if (table.empty()) return "";
+  const std::vector<std::string> lines = TableTextLines(table);
+  std::string out = Tinted(Tint::kBold, title) + "\n";
+  for (size_t i = 0; i < lines.size(); ++i) {
+    absl::StrAppend(&out, Tinted(i == 0 ? Tint::kPlain : tint, lines[i]), "\n");
+  }
+  return out + "\n";
+}
+
+std::string KeyOfWords(absl::string_view words) {
+  return absl::AsciiStrToLower(absl::StrReplaceAll(words, {{" ", "_"}}));
+}
+
+std::string TextsJson(const std::vector<std::string>& texts) {
+  const auto quote = [](std::string* out, const std::string& text) {
+    *out += JsonString(ValidUtf8(text));
+  };
+  return absl::StrCat("[", absl::StrJoin(texts, ", ", quote), "]");
 }
 
 void Tell(absl::string_view message) {

@@ -1,17 +1,17 @@
-// What the commands show: safe text, colour, messages and the progress bar.
+// What the commands show: tables, colour, messages and the progress bar.
 
 #ifndef RINGTRACE_TOOLS_CLI_TERMINAL_H_
 #define RINGTRACE_TOOLS_CLI_TERMINAL_H_
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
+#include "writers/text/escape.h"
+#include "writers/text/table.h"
 
 namespace ringtrace::internal {
-
-// Any bytes as valid UTF-8, with what would act on a terminal spelled out.
-std::string TerminalText(absl::string_view text);
 
 // Whether `fd` is a terminal that may get colour and cursor movements.
 bool IsRichTerminal(int fd);
@@ -21,6 +21,17 @@ enum class Tint : uint8_t { kPlain = 0, kBold = 1, kRed = 31, kGreen = 32 };
 
 // For stdout; unchanged unless that is a rich terminal.
 std::string Tinted(Tint tint, absl::string_view text);
+
+// The title, the table with its rows in `tint`, and a blank line. Nothing if
+// there is no row.
+std::string TitledTable(absl::string_view title, const Table& table,
+                        Tint tint = Tint::kPlain);
+
+// "LITTLE core" as "little_core", for a value that scripts compare.
+std::string KeyOfWords(absl::string_view words);
+
+// A JSON array of strings.
+std::string TextsJson(const std::vector<std::string>& texts);
 
 // Writes "ringtrace: <message>" to stderr, as one line.
 void Tell(absl::string_view message);

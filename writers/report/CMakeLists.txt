@@ -3,7 +3,7 @@ ringtrace_folder(report
   SOURCES
     html.cc html_data.cc html_data.h markdown.cc markdown.h markdown_memory.cc
     markdown_notes.cc markdown_packets.cc markdown_runs.cc markdown_slow_runs.cc
-    markdown_summary.cc markdown_table.cc markdown_table.h prometheus.cc snpe.cc)
+    markdown_summary.cc prometheus.cc snpe.cc)
 
 include("${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
 ringtrace_embed_page("${CMAKE_CURRENT_SOURCE_DIR}/html/page.html"

@@ -4,13 +4,15 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "core/stats/memory/summary.h"
 #include "core/stats/summary.h"
 #include "writers/text/caveats.h"
+#include "writers/text/columns.h"
 #include "writers/text/escape.h"
 #include "writers/text/faults.h"
-#include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
+#include "writers/text/table_views.h"
 #include "writers/text/titles.h"
 
 namespace ringtrace::internal {
@@ -46,19 +48,6 @@ std::string PageTuple(const First& first, const Rest&... rest) {
 }
 
 std::string PageBool(bool value) { return value ? "true" : "false"; }
-std::string PageNumber(std::optional<double> number) {
-  return number ? NumberText(*number) : "null";
-}
-
-std::string PageTimes(const Histogram& times) {
-  return PageObject({{"count", absl::StrCat(times.count())},
-                     {"mean", NumberText(times.Mean())},
-                     {"p50", absl::StrCat(times.Percentile(50))},
-                     {"p90", absl::StrCat(times.Percentile(90))},
-                     {"p99", absl::StrCat(times.Percentile(99))},
-                     {"max", absl::StrCat(times.max())},
-                     {"total", absl::StrCat(times.sum())}});
-}
 
 std::string PageSeries(const Envelope& series) {
   return PageList(series.bins(), [](const Envelope::Bin& bin) {
@@ -110,75 +99,104 @@ std::string PageRun(const KeptRun& run) {
                      {"texts", PageList(texts, JsonString)}});
 }
 
-std::string PageHistory(const RunHistory& runs) {
+// Its title, and which process is meant if there are several.
+std::string PageSessionName(const Catalog& catalog, const SessionDef& session) {
+  if (catalog.processes().size() < 2) return SessionTitle(session);
+  return absl::StrCat(SessionTitle(session), ", pid ", session.process->pid);
+}
+
+std::string PagePlace(const Catalog& catalog, const SubgraphDef& subgraph) {
+  return absl::StrCat(PageSessionName(catalog, *subgraph.session), " / ",
+                      SubgraphTitle(subgraph));
+}
+
+std::string PageHistory(const std::string& place, const RunHistory& runs) {
   const auto bucket = [](const Histogram::Bucket& b) {
     return PageTuple(b.low, b.high, b.count);
   };
-  return PageObject({{"times", PageTimes(runs.durations)},
+  return PageObject({{"place", JsonString(place)},
+                     {"count", absl::StrCat(runs.durations.count())},
+                     {"p50", absl::StrCat(runs.durations.Percentile(50))},
                      {"latency", PageSeries(runs.latency)},
                      {"buckets", PageList(runs.durations.Buckets(), bucket)},
                      {"median", PageRun(runs.NearestToMedian())},
                      {"slowest", PageRun(*runs.slowest)}});
 }
 
-std::string PageOp(const Cost& cost) {
-  return PageObject(
-      {{"name", JsonString(cost.op->label)},
-       {"type", JsonString(cost.op->type)},
-       {"backend", JsonString(cost.op->backend)},
-       {"layer", JsonString(cost.op->layer)},
-       {"shortLayer", JsonString(ShortLayer(*cost.op))},
-       {"inputs", JsonString(ShapesText(cost.op->input_shapes))},
-       {"outputs", JsonString(ShapesText(cost.op->output_shapes))},
-       {"dataType", JsonString(cost.op->data_type)},
-       {"flops", cost.op->flops > 0 ? absl::StrCat(cost.op->flops) : "null"},
-       {"gflops", PageNumber(cost.work.PerSecond())},
-       {"times", PageTimes(cost.stats->durations)},
-       {"self", absl::StrCat(cost.stats->self_ns)},
-       {"share", PageNumber(cost.share)}});
-}
-
-std::string PageSession(const SessionSummary& session, const History& history) {
-  const auto subgraph = [&](const SubgraphSummary& summary) {
-    const SubgraphDef& def = *summary.runs.subgraph;
+std::string PageSession(const Catalog& catalog, const SessionSummary& session,
+                        const History& history) {
+  Table figures;
+  AddSessionColumns(session, figures.AddRow());
+  Table subgraphs;
+  for (const SubgraphSummary& subgraph : session.subgraphs) {
+    subgraphs.AddRow().Show("subgraph",
+                            Cell::Text(SubgraphTitle(*subgraph.runs.subgraph)));
+    AddSubgraphColumns(subgraph.runs, subgraphs);
+  }
+  // The page has charts of their times instead.
+  subgraphs.Hide({"runs", "mean", "p50", "p90", "p99", "max", "total", "self"});
+  subgraphs.Rename("items/s", "items a second");
+  const auto charts = [&](const SubgraphSummary& subgraph) {
+    const SubgraphDef& def = *subgraph.runs.subgraph;
     const RunHistory* runs = history.Of(def);
-    return PageObject(
-        {{"id", absl::StrCat(def.slot)},
-         {"name", JsonString(SubgraphTitle(def))},
-         {"itemsPerSecond", PageNumber(summary.runs.work.PerSecond())},
-         {"ops", PageList(summary.ops, PageOp)},
-         {"history", runs ? PageHistory(*runs) : "null"}});
+    return runs ? PageHistory(PagePlace(catalog, def), *runs) : "";
   };
-  return PageObject({{"name", JsonString(SessionTitle(*session.session))},
-                     {"pid", absl::StrCat(session.session->process->pid)},
-                     {"times", PageTimes(session.stats->runs)},
-                     {"share", PageNumber(session.share)},
-                     {"subgraphs", PageList(session.subgraphs, subgraph)}});
+  return PageObject(
+      {{"name", JsonString(PageSessionName(catalog, *session.session))},
+       {"figures", TableForPage(figures)},
+       {"subgraphs", TableForPage(subgraphs)},
+       {"histories", PageList(session.subgraphs, charts)}});
 }
 
-std::string PageScope(const ScopeSummary& scope) {
-  return PageObject({{"name", JsonString(scope.name->text)},
-                     {"times", PageTimes(scope.stats->durations)},
-                     {"self", absl::StrCat(scope.stats->self_ns)}});
+std::string PageOps(const Catalog& catalog, const Summary& summary) {
+  Table table;
+  std::vector<std::string> searched;
+  for (const SessionSummary& session : summary.sessions) {
+    for (const SubgraphSummary& subgraph : session.subgraphs) {
+      const std::string place = PagePlace(catalog, *subgraph.runs.subgraph);
+      for (const Cost& cost : subgraph.ops) {
+        const OpDef& op = *cost.op;
+        table.AddRow().Show("session / subgraph", Cell::Text(place));
+        AddOpColumns(OpRow::Of(cost), table);
+        searched.push_back(absl::StrJoin(
+            {op.label, op.type, op.backend, op.layer, op.data_type, place},
+            " "));
+      }
+    }
+  }
+  // What matters most is in sight without scrolling sideways.
+  table.MoveToFront({"op", "layer", "session / subgraph", "self", "share",
+                     "GFLOP/s", "count", "mean", "p50", "p90", "p99", "max",
+                     "total", "backend", "FLOPs", "data type"});
+  table.HideUnknown({"layer", "GFLOP/s", "FLOPs", "data type", "inputs",
+                     "outputs", "whole layer"});
+  return PageObject({{"table", TableForPage(table)},
+                     {"searched", PageList(searched, JsonString)}});
 }
 
-std::string PageSlowRun(const SlowRun& run) {
+std::string PageSlowRun(const Catalog& catalog, const SlowRun& run) {
   const auto excess = [](const SlowRun::Excess& op) {
     return PageTuple(JsonString(op.op ? LabelWithLayer(*op.op) : "between ops"),
                      op.ns);
   };
-  return PageObject({{"subgraph", absl::StrCat(run.info.subgraph->slot)},
-                     {"number", absl::StrCat(run.info.number)},
-                     {"duration", absl::StrCat(run.duration_ns)},
-                     {"median", absl::StrCat(run.median_ns)},
-                     {"excess", PageList(run.ops, excess)},
-                     {"evidence", JsonString(EvidenceLine(run))}});
+  return PageObject(
+      {{"place", JsonString(PagePlace(catalog, *run.info.subgraph))},
+       {"number", absl::StrCat(run.info.number)},
+       {"duration", absl::StrCat(run.duration_ns)},
+       {"median", absl::StrCat(run.median_ns)},
+       {"excess", PageList(run.ops, excess)},
+       {"evidence", JsonString(EvidenceLine(run))}});
 }
 
-std::string PageCoreType(const CoreTypeLatency& row) {
-  return PageObject({{"subgraph", absl::StrCat(row.subgraph->slot)},
-                     {"name", JsonString(row.core_type)},
-                     {"times", PageTimes(*row.runs)}});
+std::string PageCoreTypes(const Catalog& catalog, const SlowRuns& slow_runs) {
+  Table table;
+  for (const CoreTypeLatency& row : slow_runs.ByCoreType()) {
+    table.AddRow().Show("session / subgraph",
+                        Cell::Text(PagePlace(catalog, *row.subgraph)));
+    AddCoreTypeColumns(row, table);
+  }
+  table.Rename("runs", "count");
+  return TableForPage(table);
 }
 
 std::string PageFault(const StatedFault& fault) {
@@ -202,7 +220,10 @@ std::string HtmlData(const WriterContext& context, const History& history,
   const Summary summary(trace.catalog, context.statistics);
   const SlowRuns& slow_runs = context.analysis.slow_runs();
   const auto session = [&](const SessionSummary& one) {
-    return PageSession(one, history);
+    return PageSession(trace.catalog, one, history);
+  };
+  const auto slow_run = [&](const SlowRun& one) {
+    return PageSlowRun(trace.catalog, one);
   };
   const auto process = [&](const ProcessDef& one) {
     return PageProcess(one, history);
@@ -219,9 +240,10 @@ std::string HtmlData(const WriterContext& context, const History& history,
        {"caveats", PageList(SourceCaveats(trace.catalog), JsonString)},
        {"processes", PageList(trace.catalog.processes(), process)},
        {"sessions", PageList(summary.sessions, session)},
-       {"scopes", PageList(summary.scopes, PageScope)},
-       {"slowRuns", PageList(slow_runs.Explain(), PageSlowRun)},
-       {"coreTypes", PageList(slow_runs.ByCoreType(), PageCoreType)}});
+       {"ops", PageOps(trace.catalog, summary)},
+       {"scopes", TableForPage(ScopeTable(summary.scopes))},
+       {"slowRuns", PageList(slow_runs.Explain(), slow_run)},
+       {"coreTypes", PageCoreTypes(trace.catalog, slow_runs)}});
 }
 
 }  // namespace ringtrace::internal

@@ -9,9 +9,8 @@
 #include "absl/strings/str_format.h"
 #include "core/stats/memory/summary.h"
 #include "writers/report/markdown.h"
-#include "writers/report/markdown_table.h"
-#include "writers/text/escape.h"
 #include "writers/text/numbers.h"
+#include "writers/text/table_views.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -24,21 +23,29 @@ std::string MemoryRowsLeftOut(size_t rows) {
                       ".\n\n");
 }
 
+void AddMemoryRow(absl::string_view kind, absl::string_view name,
+                  const MemoryFigures& owner, absl::string_view remaining,
+                  Table& table) {
+  table.AddRow()
+      .Show(kind, Cell::Text(name))
+      .Show("allocations", Cell::Count(owner.allocations))
+      .Show("peak", Cell::Count(owner.peak))
+      .Show("average", Cell::Digits(absl::StrFormat("%.0f", owner.average)))
+      .Show("at the total's peak", Cell::Count(owner.at_peak.bytes))
+      .Show(remaining, Cell::Count(owner.live.bytes));
+}
+
 std::string MemoryOwnerTable(const std::string& kind,
                              const std::vector<MemoryFigures>& owners,
                              const std::string& remaining) {
   if (owners.empty()) return "";
-  MarkdownTable table(1, {kind, "allocations", "peak", "average",
-                          "at the total's peak", remaining});
+  Table table;
   for (size_t i = 0; i < std::min(owners.size(), kMemoryRows); ++i) {
-    const MemoryFigures& owner = owners[i];
-    table.AddRow(
-        {MarkdownText(owner.name), absl::StrCat(owner.allocations),
-         absl::StrCat(owner.peak), absl::StrFormat("%.0f", owner.average),
-         absl::StrCat(owner.at_peak.bytes), absl::StrCat(owner.live.bytes)});
+    AddMemoryRow(kind, owners[i].name, owners[i], remaining, table);
   }
-  std::string text = absl::StrCat("### Memory by ", kind, "\n\n", table.Text(),
-                                  MemoryRowsLeftOut(owners.size()));
+  std::string text =
+      absl::StrCat("### Memory by ", kind, "\n\n", TableMarkdown(table),
+                   MemoryRowsLeftOut(owners.size()));
   const auto charted = static_cast<size_t>(absl::c_count_if(
       owners, [](const MemoryFigures& owner) { return owner.charted; }));
   if (charted < owners.size()) {
@@ -60,16 +67,18 @@ std::string MemoryAmountTable(absl::string_view heading,
   absl::c_stable_sort(tags, [&](const auto* a, const auto* b) {
     return (a->*amount).bytes > (b->*amount).bytes;
   });
-  MarkdownTable table(1, {"tag", "allocations", "bytes", "share"});
+  const auto all = static_cast<int64_t>((memory.total.*amount).bytes);
+  Table table;
   for (size_t i = 0; i < std::min(tags.size(), kMemoryRows); ++i) {
     const MemoryAmount part = tags[i]->*amount;
-    table.AddRow({MarkdownText(tags[i]->name), absl::StrCat(part.blocks),
-                  absl::StrCat(part.bytes),
-                  PercentText(ShareOf(
-                      static_cast<int64_t>(part.bytes),
-                      static_cast<int64_t>((memory.total.*amount).bytes)))});
+    table.AddRow()
+        .Show("tag", Cell::Text(tags[i]->name))
+        .Show("allocations", Cell::Count(part.blocks))
+        .Show("bytes", Cell::Count(part.bytes))
+        .Show("share",
+              Cell::Percent(ShareOf(static_cast<int64_t>(part.bytes), all)));
   }
-  return absl::StrCat("### ", heading, "\n\n", table.Text(),
+  return absl::StrCat("### ", heading, "\n\n", TableMarkdown(table),
                       MemoryRowsLeftOut(tags.size()));
 }
 
@@ -80,7 +89,6 @@ void AddMarkdownMemory(const MarkdownInput& input, std::string& out) {
   const bool several = input.context.trace.catalog.processes().size() > 1;
   const std::string remaining = input.final ? "never freed" : "live now";
   for (const ProcessMemory& memory : summary.processes) {
-    const MemoryFigures& total = memory.total;
     absl::StrAppend(
         &out, "## Memory",
         several ? absl::StrCat(" (pid ", memory.process->pid, ")") : "", "\n\n",
@@ -93,14 +101,11 @@ void AddMarkdownMemory(const MarkdownInput& input, std::string& out) {
         several ? "the last memory event" : "the end of the trace",
         ". The peak came ", RoundedMicros(memory.peak_ns - memory.begin_ns),
         " us into that time.\n\n");
-    MarkdownTable table(
-        1, {"memory", "allocations", "peak", "average", remaining});
-    table.AddRow({"total", absl::StrCat(total.allocations),
-                  absl::StrCat(total.peak),
-                  absl::StrFormat("%.0f", total.average),
-                  absl::StrCat(total.live.bytes)});
+    Table table;
+    AddMemoryRow("memory", "total", memory.total, remaining, table);
+    table.Hide({"at the total's peak"});
     absl::StrAppend(
-        &out, table.Text(),
+        &out, TableMarkdown(table),
         MemoryAmountTable("Live at the peak", memory, &MemoryFigures::at_peak),
         MemoryAmountTable(input.final ? "Never freed" : "Live now", memory,
                           &MemoryFigures::live),

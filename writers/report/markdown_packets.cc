@@ -1,84 +1,65 @@
 // The nodes and streams of a pipeline.
 
-#include <utility>
-
 #include "absl/strings/str_cat.h"
 #include "core/stats/packets/figures.h"
 #include "writers/report/markdown.h"
-#include "writers/report/markdown_table.h"
-#include "writers/text/escape.h"
-#include "writers/text/numbers.h"
+#include "writers/text/columns.h"
+#include "writers/text/table_views.h"
 
 namespace ringtrace::internal {
 namespace {
 
-std::string PacketNodeCell(const PacketNodeFigures& node) {
-  return node.name ? MarkdownText(node.name->text) : "(graph input)";
-}
-
-// The count, the mean and the greatest.
-void AddPacketTimes(const PacketTimes& times, std::vector<std::string>& cells) {
-  const bool any = times.count() > 0;
-  cells.push_back(absl::StrCat(times.count()));
-  cells.push_back(any ? RoundedMicros(times.mean_ns()) : "-");
-  cells.push_back(any ? RoundedMicros(times.max_ns()) : "-");
+Cell PacketNodeCell(const PacketNodeFigures& node) {
+  return Cell::Text(node.name ? node.name->text : "(graph input)");
 }
 
 void AddPacketRows(const std::vector<PacketRow>& rows, std::string& out) {
   if (rows.empty()) return;
-  std::vector<std::string> headings = {"calculator"};
-  for (const PacketColumn& column : kPacketColumns) {
-    headings.emplace_back(column.name);
-  }
-  MarkdownTable table(1, std::move(headings));
-  for (const PacketRow& row : rows) {
-    std::vector<std::string> cells = {MarkdownText(row.calculator)};
-    for (const PacketColumn& column : kPacketColumns) {
-      cells.push_back(PacketCell(row, column));
-    }
-    table.AddRow(std::move(cells));
-  }
-  absl::StrAppend(&out, "## Packets\n\n", table.Text(),
+  Table table;
+  for (const PacketRow& row : rows) AddCalculatorColumns(row, table.AddRow());
+  absl::StrAppend(&out, "## Packets\n\n", TableMarkdown(table),
                   "The columns of MediaPipe's reporter, in microseconds and "
                   "per second. `dropped` counts tasks\nwith a start and no "
                   "finish; a source, which has no start, counts none.\n\n");
 }
 
 void AddPacketStreams(const PacketFigures& figures, std::string& out) {
-  MarkdownTable table(2, {"stream", "read by", "packets", "mean wait (us)",
-                          "max wait (us)", "longest queue"});
-  bool any = false;
+  Table table;
   for (const PacketNodeFigures& node : figures.nodes) {
     for (const PacketInputFigures& input : node.inputs) {
-      std::vector<std::string> cells = {
-          input.stream ? MarkdownText(input.stream->text) : "-",
-          PacketNodeCell(node)};
-      AddPacketTimes(input.wait, cells);
-      cells.push_back(input.longest_queue ? absl::StrCat(*input.longest_queue)
-                                          : "-");
-      table.AddRow(std::move(cells));
-      any = true;
+      const bool any = input.wait.count() > 0;
+      const auto& queue = input.longest_queue;
+      table.AddRow()
+          .Show("stream", Cell::Text(input.stream ? input.stream->text : "-"))
+          .Show("read by", PacketNodeCell(node))
+          .Show("packets", Cell::Count(input.wait.count()))
+          .Show("mean wait (us)", Cell::Time(input.wait.mean_ns()).If(any))
+          .Show("max wait (us)", Cell::Time(input.wait.max_ns()).If(any))
+          .Show("longest queue",
+                Cell::Digits(queue ? absl::StrCat(*queue) : "-"));
     }
   }
-  if (any) absl::StrAppend(&out, "## Packet streams\n\n", table.Text());
+  if (table.empty()) return;
+  absl::StrAppend(&out, "## Packet streams\n\n", TableMarkdown(table));
 }
 
 void AddOtherPacketEvents(const PacketFigures& figures, std::string& out) {
-  MarkdownTable table(
-      2, {"node", "type", "started", "completed", "mean (us)", "max (us)"});
-  bool any = false;
+  Table table;
   for (const PacketNodeFigures& node : figures.nodes) {
     for (const PacketTypeFigures& tasks : node.types) {
       if (tasks.started == 0 || tasks.type.Is(PacketType::kProcess)) continue;
-      std::vector<std::string> cells = {PacketNodeCell(node),
-                                        MarkdownText(tasks.type.name),
-                                        absl::StrCat(tasks.started)};
-      AddPacketTimes(tasks.time, cells);
-      table.AddRow(std::move(cells));
-      any = true;
+      const bool any = tasks.time.count() > 0;
+      table.AddRow()
+          .Show("node", PacketNodeCell(node))
+          .Show("type", Cell::Text(tasks.type.name))
+          .Show("started", Cell::Count(tasks.started))
+          .Show("completed", Cell::Count(tasks.time.count()))
+          .Show("mean (us)", Cell::Time(tasks.time.mean_ns()).If(any))
+          .Show("max (us)", Cell::Time(tasks.time.max_ns()).If(any));
     }
   }
-  if (any) absl::StrAppend(&out, "## Other packet events\n\n", table.Text());
+  if (table.empty()) return;
+  absl::StrAppend(&out, "## Other packet events\n\n", TableMarkdown(table));
 }
 
 }  // namespace

@@ -2,11 +2,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "writers/report/markdown.h"
-#include "writers/report/markdown_table.h"
 #include "writers/text/caveats.h"
+#include "writers/text/columns.h"
 #include "writers/text/escape.h"
 #include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
+#include "writers/text/table_views.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -44,18 +45,15 @@ void AddExplainedRuns(const std::vector<SlowRun>& runs, std::string& out) {
 
 void AddCoreTypes(const std::vector<CoreTypeLatency>& rows, std::string& out) {
   if (rows.empty()) return;
-  MarkdownTable table(
-      2, {"session / subgraph", "core", "runs", "mean", "p50", "p90", "p99"});
+  Table table;
   for (const CoreTypeLatency& row : rows) {
-    const Histogram& runs = *row.runs;
-    table.AddRow({PlaceOfRuns(row.subgraph->session->number, *row.subgraph),
-                  MarkdownText(row.core_type), absl::StrCat(runs.count()),
-                  RoundedMicros(runs.Mean()),
-                  RoundedMicros(runs.Percentile(50)),
-                  RoundedMicros(runs.Percentile(90)),
-                  RoundedMicros(runs.Percentile(99))});
+    const std::string place =
+        PlaceOfRuns(row.subgraph->session->number, *row.subgraph);
+    table.AddRow().Show("session / subgraph", Cell::Verbatim(place));
+    AddCoreTypeColumns(row, table);
   }
-  absl::StrAppend(&out, "## Latency by core type\n\n", table.Text());
+  table.Hide({"max", "total"});
+  absl::StrAppend(&out, "## Latency by core type\n\n", TableMarkdown(table));
 }
 
 }  // namespace

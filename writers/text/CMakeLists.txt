@@ -1,5 +1,6 @@
 ringtrace_folder(text
   USES stats
   SOURCES
-    caveats.cc caveats.h escape.cc escape.h faults.h numbers.cc numbers.h
-    op_text.cc op_text.h titles.cc titles.h)
+    caveats.cc caveats.h cell.cc cell.h columns.cc columns.h escape.cc escape.h
+    faults.h numbers.cc numbers.h op_text.cc op_text.h table.cc table.h
+    table_views.cc table_views.h titles.cc titles.h)

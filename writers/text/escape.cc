@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "core/model/catalog.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -120,6 +121,22 @@ std::string MarkdownText(absl::string_view text) {
       out.append(text.data() + at, size);
     }
     at += size;
+  }
+  return out;
+}
+
+std::string TerminalText(absl::string_view text) {
+  const auto printable = [](char c) {
+    return absl::ascii_isprint(static_cast<unsigned char>(c));
+  };
+  const std::string valid = ValidUtf8(text);
+  std::string out;
+  for (auto at = valid.begin(); at != valid.end();) {
+    const auto other = std::find_if_not(at, valid.end(), printable);
+    out.append(at, other);
+    at = std::find_if(other, valid.end(), printable);
+    // Markdown's own syntax is all printable ASCII, so this only spells out.
+    out += MarkdownText(std::string(other, at));
   }
   return out;
 }

@@ -1,4 +1,5 @@
-// Keeps a user's text as text in each format. All input is valid UTF-8.
+// Keeps a user's text as text in each format. Input must be valid UTF-8,
+// except for TerminalText.
 
 #ifndef RINGTRACE_WRITERS_TEXT_ESCAPE_H_
 #define RINGTRACE_WRITERS_TEXT_ESCAPE_H_
@@ -17,6 +18,9 @@ std::string JsonString(absl::string_view text);
 // a line. Characters that would act on a terminal are spelled out, as \n, \x1b
 // or \u202e. What needs no escape gets none, since people read the raw file.
 std::string MarkdownText(absl::string_view text);
+
+// Any bytes as valid UTF-8, with what would act on a terminal spelled out.
+std::string TerminalText(absl::string_view text);
 
 // About how many columns `text` takes in a terminal.
 size_t DisplayWidth(absl::string_view text);

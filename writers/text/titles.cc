@@ -17,4 +17,14 @@ std::string SubgraphTitle(const SubgraphDef& subgraph) {
                                : subgraph.name;
 }
 
+std::string NumberedSession(const SessionDef& session) {
+  return absl::StrCat(session.number, session.pooled ? "+" : "",
+                      session.name.empty() ? "" : " ", session.name);
+}
+
+std::string NumberedSubgraph(const SubgraphDef& subgraph) {
+  return absl::StrCat(subgraph.index, subgraph.name.empty() ? "" : " ",
+                      subgraph.name);
+}
+
 }  // namespace ringtrace::internal

@@ -23,7 +23,7 @@ using ::testing::HasSubstr;
 constexpr int64_t kNotFound = ExecTimeTable::kNotFound;
 constexpr int64_t kUnsupported = ExecTimeTable::kUnsupported;
 
-class Table : public testing::Test {
+class ExecTimeFile : public testing::Test {
  protected:
   Result Load(const std::string& text) {
     WriteFile(path_, text);
@@ -46,7 +46,7 @@ class Table : public testing::Test {
   ExecTimeTable table_;
 };
 
-TEST_F(Table, LooksUpAsOneDoes) {
+TEST_F(ExecTimeFile, LooksUpAsOneDoes) {
   ASSERT_TRUE(Load(stored_).ok);
   EXPECT_EQ(Cpu("Conv2D", 2000), 300);
   EXPECT_EQ(Cpu("Conv2D", 1500), 200);
@@ -64,7 +64,7 @@ TEST_F(Table, LooksUpAsOneDoes) {
   EXPECT_EQ(table_.Lookup("acl_cl", "Conv2D", true, 9), kUnsupported);
 }
 
-TEST_F(Table, AveragesARepeatAndKeepsTheMarker) {
+TEST_F(ExecTimeFile, AveragesARepeatAndKeepsTheMarker) {
   EXPECT_TRUE(table_.Update("cpu", "Add", false, 1, 10));
   table_.Update("cpu", "Add", false, 1, 15);
   table_.Update("cpu", "Add", false, 2, 99);
@@ -80,7 +80,7 @@ TEST_F(Table, AveragesARepeatAndKeepsTheMarker) {
   }
 }
 
-TEST_F(Table, ReadsAFileHoweverItWasSaved) {
+TEST_F(ExecTimeFile, ReadsAFileHoweverItWasSaved) {
   std::string utf16 = "\xff\xfe";
   for (const char c : stored_) utf16 += {c, '\0'};
   for (const std::string& text :
@@ -99,7 +99,7 @@ TEST_F(Table, ReadsAFileHoweverItWasSaved) {
   }
 }
 
-TEST_F(Table, KeepsNamesAsText) {
+TEST_F(ExecTimeFile, KeepsNamesAsText) {
   const char* name = "a\"\\\n\x01 é 😀";
   table_.Update(name, name, true, 1, 2);
   ASSERT_TRUE(table_.Save(path_).ok);
@@ -110,7 +110,7 @@ TEST_F(Table, KeepsNamesAsText) {
   EXPECT_EQ(Cpu("é€😀", 1), 3);
 }
 
-TEST_F(Table, NamesThePlaceAndCauseOfDamageAndLosesNothing) {
+TEST_F(ExecTimeFile, NamesThePlaceAndCauseOfDamageAndLosesNothing) {
   ASSERT_TRUE(Load(stored_).ok);
   const std::string head = "{\"cpu\":\n{\"é\":{";
   const std::pair<std::string, const char*> cases[] = {
@@ -141,7 +141,7 @@ TEST_F(Table, NamesThePlaceAndCauseOfDamageAndLosesNothing) {
   EXPECT_EQ(Cpu("Conv2D", 2000), 300);
 }
 
-TEST_F(Table, RefusesWhatIsNoTableAtOnce) {
+TEST_F(ExecTimeFile, RefusesWhatIsNoTableAtOnce) {
   WriteFile(path_, "");
   ASSERT_EQ(truncate(path_.c_str(), 17 << 20), 0);
   EXPECT_THAT(table_.Load(path_).message, HasSubstr("at most 16 MB"));
@@ -153,7 +153,7 @@ TEST_F(Table, RefusesWhatIsNoTableAtOnce) {
   EXPECT_TRUE(table_.Load(dir_.Path("missing")).ok);
 }
 
-TEST_F(Table, SavesOverItsOwnEntriesOnly) {
+TEST_F(ExecTimeFile, SavesOverItsOwnEntriesOnly) {
   WriteFile(path_, stored_);
   table_.Update("cpu", "Conv2D", false, 2000, 222);
   table_.Update("acl_cl", "Conv2D", true, 500, 1);
@@ -161,7 +161,7 @@ TEST_F(Table, SavesOverItsOwnEntriesOnly) {
   EXPECT_EQ(ReadFile(path_), absl::StrReplaceAll(stored_, {{"300", "222"}}));
 }
 
-TEST_F(Table, SaveOverTheFileSizeLimitRaisesNoSignal) {
+TEST_F(ExecTimeFile, SaveOverTheFileSizeLimitRaisesNoSignal) {
   ASSERT_TRUE(Load(stored_).ok);
   rlimit before = {};
   ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &before), 0);
@@ -173,7 +173,7 @@ TEST_F(Table, SaveOverTheFileSizeLimitRaisesNoSignal) {
   EXPECT_EQ(ReadFile(path_), stored_);
 }
 
-TEST_F(Table, AJobMergesItsMeansOnceWithoutWarmUps) {
+TEST_F(ExecTimeFile, AJobMergesItsMeansOnceWithoutWarmUps) {
   WriteFile(path_, stored_);
   Options options = Exec();
   options.warmup = 1;
@@ -211,13 +211,13 @@ TEST_F(Table, AJobMergesItsMeansOnceWithoutWarmUps) {
   EXPECT_THAT(dir_.List(), ElementsAre("p.exec_time.json"));
 }
 
-TEST_F(Table, AJobWithoutOpsWritesAnEmptyTable) {
+TEST_F(ExecTimeFile, AJobWithoutOpsWritesAnEmptyTable) {
   ASSERT_TRUE(StartInjected(Exec()).ok);
   ASSERT_TRUE(Stop().ok);
   EXPECT_EQ(ReadFile(path_), "{}\n");
 }
 
-TEST_F(Table, AJobLeavesADamagedFileAndWritesTheOtherFormats) {
+TEST_F(ExecTimeFile, AJobLeavesADamagedFileAndWritesTheOtherFormats) {
   const std::string damaged = stored_.substr(0, 40);
   WriteFile(path_, damaged);
   Options options = Exec();

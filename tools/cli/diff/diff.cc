@@ -12,8 +12,10 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/diff/compare.h"
 #include "tools/cli/inputs.h"
-#include "tools/cli/sheet.h"
+#include "tools/cli/terminal.h"
+#include "writers/text/columns.h"
 #include "writers/text/op_text.h"
+#include "writers/text/table_views.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -60,25 +62,24 @@ struct DiffSide {
 
 void AddInterval(const std::optional<ChangeInterval>& interval,
                  const std::array<const char*, 3>& keys, const char* heading,
-                 SheetRow& row) {
+                 Table& table) {
   if (!interval) {
-    for (const char* key : keys) row.Add(key, "", {});
-    row.Add("", heading, {});
+    for (const char* key : keys) table.Add(key, "", {});
+    table.Show(heading, {});
     return;
   }
   // With very few runs it may be astronomical.
   const std::string high =
       interval->high < 1e4 ? absl::StrFormat("%+.1f%%", interval->high) : "?";
-  row.Add(keys[0], "", Cell::Percent(interval->estimate))
+  table.Add(keys[0], "", Cell::Percent(interval->estimate))
       .Add(keys[1], "", Cell::Percent(interval->low))
       .Add(keys[2], "", Cell::Percent(interval->high))
-      .Add(
-          "", heading,
-          Cell::Text(absl::StrFormat("%+.1f%% (%+.1f%% to %s)",
-                                     interval->estimate, interval->low, high)));
+      .Show(heading, Cell::Text(absl::StrFormat("%+.1f%% (%+.1f%% to %s)",
+                                                interval->estimate,
+                                                interval->low, high)));
 }
 
-SheetRow RowOfChange(const Change& change) {
+void AddChangeRow(const Change& change, Table& table) {
   const VerdictWords& words = kVerdictWords[static_cast<int>(change.verdict)];
   const OpDef* op = change.op;
   const char* kind = op                ? "op"
@@ -90,29 +91,27 @@ SheetRow RowOfChange(const Change& change) {
                     : change.scope ? Cell::Text(change.scope->text)
                                    : Cell();
   const auto time = [](std::optional<double> ns) {
-    return ns ? Cell::Micros(*ns) : Cell();
+    return ns ? Cell::Time(*ns) : Cell();
   };
-  SheetRow row;
-  row.tint = words.tint;
-  row.Add("verdict", "", Cell::Text(words.key))
-      .Add("kind", "", Cell::Text(KeyOfWords(kind)))
-      .AddSession(change.session)
-      .AddSubgraph(change.subgraph)
-      .Add("index", "", op ? Cell::Count(op->index) : Cell())
+  table.AddRow()
+      .Add("verdict", "", Cell::Text(words.key))
+      .Add("kind", "", Cell::Text(KeyOfWords(kind)));
+  AddSessionName(change.session, table);
+  AddSubgraphName(change.subgraph, table);
+  table.Add("index", "", op ? Cell::Count(op->index) : Cell())
       .Add("name", "", name)
-      .Add("", "name",
-           op             ? Cell::Text(LabelWithLayer(*op))
-           : change.scope ? name
-                          : Cell::Text(absl::StrCat("(", kind, ")")))
+      .Show("name", op             ? Cell::Text(LabelWithLayer(*op))
+                    : change.scope ? name
+                                   : Cell::Text(absl::StrCat("(", kind, ")")))
       .Add("base_us", "base", time(change.base_ns))
       .Add("new_us", "new", time(change.changed_ns));
   AddInterval(change.overall,
               {"change_percent", "change_low_percent", "change_high_percent"},
-              "change", row);
+              "change", table);
   AddInterval(change.against_peers,
               {"peers_percent", "peers_low_percent", "peers_high_percent"},
-              "against its peers", row);
-  return row.Add("layer", "", op ? Cell::TextIfAny(op->layer) : Cell())
+              "against its peers", table);
+  table.Add("layer", "", op ? Cell::TextIfAny(op->layer) : Cell())
       .Add("input_shapes", "",
            op ? Cell::ShapesIfAny(op->input_shapes) : Cell());
 }
@@ -148,18 +147,19 @@ std::string DiffText(const Comparison& comparison, double threshold) {
   std::string out;
   for (size_t i = 0; kVerdictWords[i].title != nullptr; ++i) {
     const auto verdict = static_cast<Verdict>(i);
-    Sheet sheet;
+    Table table;
     for (const Change& change : comparison.changes) {
-      if (change.verdict == verdict && sheet.size() < kDiffRowsInText) {
-        sheet.push_back(RowOfChange(change));
+      if (change.verdict == verdict && table.rows() < kDiffRowsInText) {
+        AddChangeRow(change, table);
       }
     }
     std::string title = kVerdictWords[i].title;
-    if (const size_t all = CountOf(comparison, verdict); all > sheet.size()) {
-      absl::StrAppend(&title, " (", sheet.size(), " of ", all,
+    if (const size_t all = CountOf(comparison, verdict); all > table.rows()) {
+      absl::StrAppend(&title, " (", table.rows(), " of ", all,
                       "; --format csv has all)");
     }
-    out += SheetText(title, sheet);
+    table.Hide({"pid"});
+    out += TitledTable(title, table, kVerdictWords[i].tint);
   }
   if (!out.empty()) out += "Times are microseconds, at the lower quartile.\n";
   const size_t slower = CountOf(comparison, Verdict::kSlower);
@@ -213,9 +213,9 @@ int DiffCommand(const DiffFlags& flags) {
   if (flags.format == "text") {
     out = DiffText(comparison, threshold);
   } else {
-    Sheet sheet;
+    Table table;
     for (const Change& change : comparison.changes) {
-      sheet.push_back(RowOfChange(change));
+      AddChangeRow(change, table);
     }
     const std::vector<std::string> caveats = DiffCaveats(comparison, threshold);
     for (const std::string& caveat : caveats) Tell(caveat);
@@ -223,9 +223,9 @@ int DiffCommand(const DiffFlags& flags) {
     notes.insert(notes.end(), changed.notes.begin(), changed.notes.end());
     notes.insert(notes.end(), caveats.begin(), caveats.end());
     out = flags.format == "csv"
-              ? SheetCsv(sheet, {})
+              ? TableCsv(table)
               : absl::StrCat("{\"regression\": ", regression ? "true" : "false",
-                             ",\n\"changes\": ", SheetJson(sheet),
+                             ",\n\"changes\": ", TableJson(table),
                              ",\n\"notes\": ", TextsJson(notes), "}\n");
   }
   if (!PrintOut(out)) return kExitError;

@@ -84,9 +84,9 @@ class Chart {
 const highestBin = bins => bins.reduce((a, b) => (b[4] > a[4] ? b : a));
 
 /** @param {HTMLElement} figure @param {RunHistory} history */
-function drawLatency(figure, {latency, times}) {
+function drawLatency(figure, {latency, count, p50}) {
   const [, , slowest, , most] = highestBin(latency);
-  const grouped = latency.length < times.count ? '; line: slowest of each group' : '';
+  const grouped = latency.length < count ? '; line: slowest of each group' : '';
   const chart = new Chart(figure, 'Latency by run',
       `slowest ${time(most)} in run ${whole(slowest)}; dashes: median${grouped}`,
       {low: latency[0][0], high: latency[latency.length - 1][1]},
@@ -94,7 +94,7 @@ function drawLatency(figure, {latency, times}) {
   const highs = latency.map(([, , x, , max]) => [x, max]);
   const lows = latency.map(([, , x, min]) => [x, min]);
   chart.trace('polygon', [...highs, ...lows.reverse()]);
-  const y = chart.y(times.p50);
+  const y = chart.y(p50);
   chart.add('line', {class: 'mark', x1: PLOT.left, x2: chart.right, y1: y, y2: y});
   chart.trace('polyline', highs);
   chart.peak(slowest, most);
@@ -106,7 +106,7 @@ function drawLatency(figure, {latency, times}) {
 }
 
 /** @param {HTMLElement} figure @param {RunHistory} history */
-function drawDistribution(figure, {buckets, times}) {
+function drawDistribution(figure, {buckets, count, p50}) {
   const low = buckets[0][0];
   const [lastLow, lastHigh] = buckets[buckets.length - 1];
   // A whole number of the widest buckets, lest columns alternate in height.
@@ -120,7 +120,7 @@ function drawDistribution(figure, {buckets, times}) {
     columns.set(edge, (columns.get(edge) ?? 0) + count);
   }
   const chart = new Chart(figure, 'Distribution',
-      `${counted(times.count, 'run')}; dashes: median`,
+      `${counted(count, 'run')}; dashes: median`,
       {low: start, high: Math.max(...columns.keys()) + width, units: TIME},
       {low: 0, high: Math.max(...columns.values()) * 1.05});
   for (const [edge, count] of columns) {
@@ -132,7 +132,7 @@ function drawDistribution(figure, {buckets, times}) {
     chart.explain(edge, edge + width,
         `${time(edge)} to ${time(edge + width)}: ${counted(count, 'run')}`);
   }
-  const x = chart.x(times.p50);
+  const x = chart.x(p50);
   chart.add('line', {class: 'mark', x1: x, x2: x, y1: PLOT.top, y2: PLOT.bottom});
 }
 

@@ -2,8 +2,9 @@
 'use strict';
 
 /**
- * @typedef {{count: number, mean: number, p50: number, p90: number,
- *     p99: number, max: number, total: number}} Times
+ * @typedef {string|number|null} Cell Null stands for unknown.
+ * @typedef {'text'|'count'|'time'|'percent'|'rate'} CellType
+ * @typedef {{columns: [heading: string, type: CellType][], rows: Cell[][]}} Table
  * @typedef {[firstX: number, lastX: number, maxX: number, min: number,
  *     max: number, last: number]} Bin
  * @typedef {[begin: number, duration: number, self: number, depth: number,
@@ -11,16 +12,11 @@
  *     Begins count from the run's. The last three index the run's `texts`.
  * @typedef {{number: number, cut: number, span: Span, inner: Span[],
  *     texts: string[]}} Run
- * @typedef {{times: Times, latency: Bin[], median: Run, slowest: Run,
- *     buckets: [low: number, high: number, count: number][]}} RunHistory
- * @typedef {{name: string, type: string, backend: string, times: Times,
- *     layer: string, shortLayer: string, inputs: string, outputs: string,
- *     dataType: string, flops: ?number, gflops: ?number, self: number, share: ?number}} Op
- * @typedef {{id: number, name: string, itemsPerSecond: ?number, ops: Op[],
- *     history: ?RunHistory}} Subgraph
- * @typedef {{name: string, pid: number, times: Times, share: ?number,
- *     subgraphs: Subgraph[]}} Session
- * @typedef {{subgraph: number, number: number, duration: number, median: number,
+ * @typedef {{place: string, count: number, p50: number, latency: Bin[], median: Run,
+ *     slowest: Run, buckets: [low: number, high: number, count: number][]}} RunHistory
+ * @typedef {{name: string, figures: Table, subgraphs: Table,
+ *     histories: RunHistory[]}} Session `figures` has one row.
+ * @typedef {{place: string, number: number, duration: number, median: number,
  *     excess: [string, number][], evidence: string}} SlowRun
  * @typedef {{pid: number, name: string, rss: Bin[],
  *     live: Bin[]}} Process
@@ -30,8 +26,8 @@
  * @type {{final: boolean, dropped: number, faults: [string, number][],
  *     warmups: number, tooManySubgraphs: boolean, tooManyOpenRuns: boolean,
  *     approximateMemory: boolean, caveats: string[], processes: Process[],
- *     sessions: Session[],
- *     scopes: {name: string, times: Times, self: number}[], slowRuns: SlowRun[],
- *     coreTypes: {subgraph: number, name: string, times: Times}[]}}
+ *     sessions: Session[], ops: {table: Table, searched: string[]},
+ *     scopes: Table, slowRuns: SlowRun[], coreTypes: Table}}
+ *     `searched` has, for each op, the words that the search box looks in.
  */
 const data = JSON.parse(document.getElementById('data')?.textContent ?? '');

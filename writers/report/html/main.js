@@ -4,17 +4,8 @@
 /** Which process is meant, if there are several. @param {{pid: number}} owner */
 const pidSuffix = ({pid}) => (data.processes.length > 1 ? `, pid ${pid}` : '');
 
-const subgraphs = data.sessions.flatMap(session =>
-  session.subgraphs.map(subgraph => ({
-    ...subgraph,
-    place: `${session.name}${pidSuffix(session)} / ${subgraph.name}`,
-  })));
-const places = new Map(subgraphs.map(({id, place}) => [id, place]));
-/** @type {Column<{subgraph: number}>} */
-const PLACE_COLUMN = {
-  title: 'Session / subgraph',
-  value: row => places.get(row.subgraph) ?? '',
-};
+/** @param {Session} session */
+const figuresOf = ({figures}) => cellsOf(figures, figures.rows[0]);
 
 /** @param {string} id @param {unknown[]} lines Those that are not text are left out. */
 function showLines(id, lines) {
@@ -28,12 +19,12 @@ function showStatus() {
   const {processes, sessions, scopes} = data;
   const subject = processes.length > 1 ? `${processes.length} processes` : processes[0]?.name;
   document.title = byId('title').textContent = subject ? `Profile of ${subject}` : 'Profile';
-  const runs = sessions.reduce((sum, session) => sum + session.times.count, 0);
+  const runs = sessions.reduce((sum, session) => sum + Number(figuresOf(session).runs.value), 0);
   byId('status').textContent = [counted(sessions.length, 'session'),
     counted(runs, 'run'), counted(data.dropped, 'dropped event')].join(' · ');
   showLines('warnings', [
     !data.final && 'Incomplete report: the recording had not ended.',
-    sessions.length + scopes.length === 0 && 'No run, op or scope has been counted.',
+    sessions.length + scopes.rows.length === 0 && 'No run, op or scope has been counted.',
     ...data.faults.map(([meaning, count]) =>
       `${meaning[0].toUpperCase()}${meaning.slice(1)}: ${whole(count)}`),
     data.tooManySubgraphs && 'Only the first subgraphs to run have charts. The tables cover all.',
@@ -51,20 +42,22 @@ function showStatus() {
 
 function showSessions() {
   for (const session of data.sessions) {
-    const {times, share} = session;
-    /** @param {number} ns */
-    const known = ns => (times.count ? time(ns) : '–');
-    const figures = /** @type {const} */ (['mean', 'p90', 'p99', 'max']).map(key =>
-      element('div', '', element('dt', '', key), element('dd', '', known(times[key]))));
+    const {p50, runs, total, share, ...others} = figuresOf(session);
+    const figures = Object.entries(others).map(([heading, {text}]) =>
+      element('div', '', element('dt', '', heading), element('dd', '', text)));
+    const subgraphs = session.subgraphs.rows.flatMap(row => {
+      const {subgraph, ...cells} = cellsOf(session.subgraphs, row);
+      return Object.entries(cells).filter(([, {value}]) => value !== null)
+          .map(([heading, {text}]) => element('p', '', `${subgraph.text}: ${text} ${heading}`));
+    });
     byId('cards').append(element('article', 'panel',
-        element('h3', '', session.name + pidSuffix(session)),
-        element('p', '', element('strong', '', known(times.p50)),
-            element('span', 'hint', `median of ${counted(times.count, 'run')}`)),
+        element('h3', '', session.name),
+        element('p', '', element('strong', '', p50.text),
+            element('span', 'hint', `median of ${counted(Number(runs.value), 'run')}`)),
         element('dl', '', ...figures),
-        ...session.subgraphs.flatMap(({name, itemsPerSecond}) => (itemsPerSecond === null
-          ? [] : [element('p', '', `${name}: ${rate(itemsPerSecond)} items a second`)])),
-        showShare(element('p', 'hint',
-            `${time(times.total)} in all, ${percent(share)} of all sessions`), share)));
+        ...subgraphs,
+        showShare(element('p', 'hint', `${total.text} in all, ${share.text} of all sessions`),
+            Number(share.value))));
   }
   byId('sessions').hidden = data.sessions.length === 0;
 }
@@ -78,13 +71,8 @@ function keepDrawn(draw) {
 
 function showRuns() {
   const select = /** @type {HTMLSelectElement} */ (byId('subgraph'));
-  /** @type {RunHistory[]} */
-  const histories = [];
-  for (const {history, place} of subgraphs) {
-    if (!history) continue;
-    histories.push(history);
-    select.append(element('option', '', place));
-  }
+  const histories = data.sessions.flatMap(session => session.histories);
+  for (const {place} of histories) select.append(element('option', '', place));
   byId('runs').hidden = histories.length === 0;
   if (histories.length === 0) return;
   const timeline = new Timeline(byId('timeline'));
@@ -102,34 +90,14 @@ function showRuns() {
 }
 
 function showOps() {
-  const ops = subgraphs.flatMap(({id, ops, place}) => ops.map(op => ({
-    ...op,
-    subgraph: id,
-    text: [op.name, op.type, op.backend, op.layer, op.dataType, place].join('\n').toLowerCase(),
-  })));
-  /** Leaves out a column that no op has. @param {Column<typeof ops[0]>} column */
-  const ifKnown = column => (ops.some(op => column.value(op)) ? [column] : []);
-  const setRows = addTable(byId('ops'), ops, [
-    {title: 'Op', value: op => op.name},
-    ...ifKnown({title: 'Layer', value: op => op.shortLayer}),
-    PLACE_COLUMN,
-    {title: 'Self', value: op => op.self, format: time},
-    {title: 'Share', value: op => op.share, format: percent},
-    ...ifKnown({title: 'GFLOP/s', value: op => op.gflops, format: rate}),
-    ...TIME_COLUMNS,
-    {title: 'Backend', value: op => op.backend},
-    ...ifKnown({title: 'FLOPs', value: op => op.flops, format: whole}),
-    ...ifKnown({title: 'Data type', value: op => op.dataType}),
-    ...ifKnown({title: 'Inputs', value: op => op.inputs}),
-    ...ifKnown({title: 'Outputs', value: op => op.outputs}),
-    ...ifKnown({title: 'Whole layer', value: op =>
-      (op.shortLayer && op.shortLayer !== op.layer ? op.layer : '')}),
-  ], 'Self');
+  const ops = data.ops.table.rows;
+  const searched = data.ops.searched.map(text => text.toLowerCase());
+  const setRows = addTable(byId('ops'), ops, columnsOf(data.ops.table), 'Self');
   const search = /** @type {HTMLInputElement} */ (byId('search'));
   byId('op-count').textContent = counted(ops.length, 'op');
   search.oninput = () => {
     const words = search.value.toLowerCase().split(/\s+/);
-    const found = ops.filter(op => words.every(word => op.text.includes(word)));
+    const found = ops.filter((_, i) => words.every(word => searched[i].includes(word)));
     byId('op-count').textContent = `${whole(found.length)} of ${counted(ops.length, 'op')}`;
     setRows(found);
   };
@@ -137,7 +105,7 @@ function showOps() {
 
 function showOtherTables() {
   addTable(byId('slow'), data.slowRuns, [
-    PLACE_COLUMN,
+    {title: 'Session / subgraph', value: run => run.place},
     {title: 'Run', value: run => run.number, format: whole},
     {title: 'Took', value: run => run.duration, format: time},
     {title: 'Median', value: run => run.median, format: time},
@@ -145,13 +113,8 @@ function showOtherTables() {
       run.excess.map(([op, ns]) => `${op} +${time(ns)}`).join(', ') || 'spread over all ops'},
     {title: 'Evidence', value: run => run.evidence},
   ], 'Took');
-  addTable(byId('cores'), data.coreTypes,
-      [PLACE_COLUMN, {title: 'Core', value: row => row.name}, ...TIME_COLUMNS]);
-  addTable(byId('scopes'), data.scopes, [
-    {title: 'Scope', value: scope => scope.name},
-    ...TIME_COLUMNS,
-    {title: 'Self', value: scope => scope.self, format: time},
-  ], 'Total');
+  addTable(byId('cores'), data.coreTypes.rows, columnsOf(data.coreTypes));
+  addTable(byId('scopes'), data.scopes.rows, columnsOf(data.scopes), 'Total');
 }
 
 function showMemory() {

@@ -82,13 +82,18 @@ function addTable(parent, rows, columns, sortedBy) {
   };
 }
 
-/** @type {Column<{times: Times}>[]} */
-const TIME_COLUMNS = [
-  {title: 'Count', value: row => row.times.count, format: whole},
-  {title: 'Mean', value: row => row.times.mean, format: time},
-  {title: 'p50', value: row => row.times.p50, format: time},
-  {title: 'p90', value: row => row.times.p90, format: time},
-  {title: 'p99', value: row => row.times.p99, format: time},
-  {title: 'Max', value: row => row.times.max, format: time},
-  {title: 'Total', value: row => row.times.total, format: time},
-];
+const FORMATS = {text: undefined, count: whole, time, percent, rate};
+
+/** @param {Table} table @returns {Column<Cell[]>[]} */
+const columnsOf = table => table.columns.map(([heading, type], i) => ({
+  // "Mean", but "p50".
+  title: heading.replace(/^[a-z](?!\d)/, letter => letter.toUpperCase()),
+  value: row => row[i] ?? (type === 'text' ? '' : null),
+  format: FORMATS[type],
+}));
+
+/** The cells of a row by heading, each also as text. @param {Table} table @param {Cell[]} row */
+const cellsOf = (table, row) => Object.fromEntries(table.columns.map(([heading, type], i) => {
+  const value = row[i];
+  return [heading, {value, text: value === null ? '–' : FORMATS[type]?.(Number(value)) ?? `${value}`}];
+}));

@@ -29,12 +29,12 @@ class Timeline {
   }
 
   /** @param {RunHistory} history */
-  show({median, slowest, times}) {
+  show({median, slowest, p50}) {
     this.boxes = [];
     this.labels = [];
     this.height = ROW;
     this.canvas.replaceChildren();
-    this.place(median, `the nearest to the median (${time(times.p50)}) of the runs kept`);
+    this.place(median, `the nearest to the median (${time(p50)}) of the runs kept`);
     this.place(slowest, 'the slowest');
     this.extent = this.boxes.reduce((most, box) => Math.max(most, box.end), 1);
     this.chosen = -1;

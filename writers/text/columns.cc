@@ -1,0 +1,163 @@
+// To add a column to all five views, add one line to its list:
+//
+//   .Add("min_us", "min", Cell::Time(row.stats->durations.min()))
+//
+// Put it last, for those who read CSV by position.
+
+#include "writers/text/columns.h"
+
+#include <algorithm>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "writers/text/escape.h"
+#include "writers/text/op_text.h"
+#include "writers/text/titles.h"
+
+namespace ringtrace::internal {
+namespace {
+
+// A terminal has the least room.
+constexpr Views kInWideViews = kInMarkdown | kInHtml;
+
+void AddTimeColumns(const Histogram& times, absl::string_view count_heading,
+                    Table& table) {
+  const bool any = times.count() > 0;
+  table.Add("count", count_heading, Cell::Count(times.count()))
+      .Add("mean_us", "mean", Cell::Time(times.Mean()).If(any))
+      .Add("p50_us", "p50", Cell::Time(times.Percentile(50)).If(any))
+      .Add("p90_us", "p90", Cell::Time(times.Percentile(90)).If(any))
+      .Add("p99_us", "p99", Cell::Time(times.Percentile(99)).If(any))
+      .Add("max_us", "max", Cell::Time(times.max()).If(any), kInWideViews)
+      .Add("total_us", "total", Cell::Time(times.sum()), kInText | kInHtml)
+      .Show("total", Cell::Time(times.sum()).If(any), kInMarkdown);
+}
+
+void AddFaultColumns(const SpanStats& stats, Table& table) {
+  const std::string sampled =
+      absl::StrCat(stats.sampled, "/", stats.durations.count());
+  table
+      .Show("faults", Cell::Count(stats.faults).If(stats.sampled > 0),
+            kInMarkdown)
+      .Show("sampled", Cell::Digits(sampled), kInMarkdown);
+}
+
+}  // namespace
+
+OpRow OpRow::Of(const Cost& cost) {
+  const OpDef& op = *cost.op;
+  return {op.subgraph->session, op.subgraph, &op,        op.name,  op.type,
+          op.backend,           cost.stats,  cost.share, cost.work};
+}
+
+OpRow OpRow::Of(const ScopeSummary& scope) {
+  const std::string& name = scope.name->text;
+  return {nullptr, nullptr, nullptr, name, name, {}, scope.stats};
+}
+
+void AddOpColumns(const OpRow& row, Table& table) {
+  const OpDef none;
+  const OpDef& op = row.op ? *row.op : none;
+  const std::string layer = ShortLayer(op);
+  const bool shortened = !layer.empty() && layer != op.layer;
+  const std::string output =
+      op.output_shapes.empty() ? "" : ShapesText({op.output_shapes[0]});
+
+  AddSessionName(row.session, table);
+  AddSubgraphName(row.subgraph, table);
+  table.Add("index", "", Cell::Count(op.index).If(row.op != nullptr))
+      .Add("name", "", Cell::Text(row.name))
+      .Show("op", Cell::Text(row.op ? op.label : row.name))
+      .Add("type", "type", Cell::Text(row.type), kInText)
+      .Show("layer", Cell::TextIfAny(layer), kInText | kInHtml)
+      .Show("layer", Cell::TextIfAny(layer.empty() ? op.layer : layer),
+            kInMarkdown)
+      .Show("output", Cell::TextIfAny(output), kInText)
+      .Show("data", Cell::TextIfAny(op.data_type), kInText)
+      .Add("backend", "backend", Cell::TextIfAny(row.backend));
+  AddTimeColumns(row.stats->durations, "count", table);
+  table.Show("max", Cell::Time(row.stats->durations.max()), kInText)
+      .Add("self_us", "self", Cell::Time(row.stats->self_ns))
+      .Add("share_percent", "share", Cell::Percent(row.share));
+  AddFaultColumns(*row.stats, table);
+  table.Add("layer", "", Cell::TextIfAny(op.layer))
+      .Add("input_shapes", "inputs", Cell::ShapesIfAny(op.input_shapes),
+           kInWideViews)
+      .Add("output_shapes", "outputs", Cell::ShapesIfAny(op.output_shapes),
+           kInWideViews)
+      .Add("data_type", "data type", Cell::TextIfAny(op.data_type),
+           kInWideViews)
+      .Add("flops", "FLOPs", Cell::CountIfAny(op.flops), kInWideViews)
+      .Add("gflops", "GFLOP/s", Cell::Rate(row.gigaflops.PerSecond()))
+      // After the figures, which its length would push out of line.
+      .Show("whole layer", shortened ? Cell::Text(op.layer) : Cell(),
+            kInWideViews);
+}
+
+void AddSessionColumns(const SessionSummary& session, Table& table) {
+  AddSessionName(session.session, table);
+  AddTimeColumns(session.stats->runs, "runs", table);
+  table.Add("share_percent", "share", Cell::Percent(session.share))
+      .Add("warmups", "warm-ups", Cell::Count(session.stats->warmups), kInText);
+}
+
+void AddSubgraphColumns(const Cost& runs, Table& table) {
+  AddSessionName(runs.subgraph->session, table);
+  AddSubgraphName(runs.subgraph, table);
+  AddTimeColumns(runs.stats->durations, "runs", table);
+  table.Add("self_us", "self", Cell::Time(runs.stats->self_ns))
+      .Show("share", Cell::Percent(runs.share), kInMarkdown);
+  AddFaultColumns(*runs.stats, table);
+  table.Add("items", "", Cell::CountIfAny(runs.work.Whole()))
+      .Add("items_per_second", "items/s", Cell::Rate(runs.work.PerSecond()));
+}
+
+void AddCoreTypeColumns(const CoreTypeLatency& latency, Table& table) {
+  AddSessionName(latency.subgraph->session, table);
+  AddSubgraphName(latency.subgraph, table);
+  table.Add("core_type", "core", Cell::Text(latency.core_type));
+  AddTimeColumns(*latency.runs, "runs", table);
+}
+
+void AddCalculatorColumns(const PacketRow& packets, Table& table) {
+  table.Add("calculator", "calculator", Cell::Text(packets.calculator));
+  for (const PacketColumn& column : kPacketColumns) {
+    table.Add(column.name, column.name,
+              Cell::Digits(PacketCell(packets, column)));
+  }
+}
+
+void AddSessionName(const SessionDef* session, Table& table) {
+  table
+      .Add("pid", "pid", session ? Cell::Count(session->process->pid) : Cell(),
+           kInText)
+      .Add("session", "", session ? Cell::Count(session->number) : Cell())
+      .Add("session_name", "", session ? Cell::Text(session->name) : Cell())
+      .Show("session", session ? Cell::Text(NumberedSession(*session)) : Cell(),
+            kInText);
+}
+
+void AddSubgraphName(const SubgraphDef* subgraph, Table& table) {
+  table.Add("subgraph", "", subgraph ? Cell::Count(subgraph->index) : Cell())
+      .Add("subgraph_name", "", subgraph ? Cell::Text(subgraph->name) : Cell())
+      .Show("subgraph",
+            subgraph ? Cell::Text(NumberedSubgraph(*subgraph)) : Cell(),
+            kInText);
+}
+
+Table ScopeTable(const std::vector<ScopeSummary>& scopes, size_t rows,
+                 size_t name_width) {
+  Table table;
+  for (size_t i = 0; i < std::min(rows, scopes.size()); ++i) {
+    OpRow row = OpRow::Of(scopes[i]);
+    const std::string name = Shorten(row.name, name_width);
+    row.name = name;
+    AddOpColumns(row, table.AddRow());
+  }
+  table.Rename("op", "scope");
+  table.Hide({"faults", "sampled"});
+  table.HideUnknown();
+  return table;
+}
+
+}  // namespace ringtrace::internal
