@@ -10,8 +10,6 @@
 namespace ringtrace::internal {
 namespace {
 
-// Cores and calibrations may disagree by this much without the clock being bad.
-constexpr int64_t kClockNoiseNs = 2000;
 // Deeper than any thread's stack allows: the records are damaged.
 constexpr size_t kMaxFrames = 1 << 20;
 
@@ -46,7 +44,8 @@ Assembler::Assembler(Trace& trace, Sink& sink, uint64_t warmup)
       sink_(sink),
       directory_(trace),
       runs_(trace, directory_, sink, warmup),
-      pairer_(trace, runs_, sink) {}
+      pairer_(trace, runs_, sink),
+      finished_(trace, directory_, runs_, sink) {}
 
 void Assembler::OnStart(const ProcessInfo& process) {
   process_ = trace_.catalog.AddProcess(process);
@@ -78,6 +77,7 @@ void Assembler::OnRecords(uint32_t ring, absl::Span<const Record> records) {
 void Assembler::OnSweep(const Sweep& sweep) {
   last_sweep_ = std::exchange(sweep_, sweep);
   trace_.faults += sweep.faults;
+  finished_.set_usage(sweep.usage);
   jumped_ = !timebase_.Advance(sweep.cutoff);
   if (jumped_) {
     ++trace_.faults[Fault::kClockStep];
@@ -108,6 +108,7 @@ void Assembler::OnCheckpoint(Checkpoint checkpoint) {
   if (checkpoint == Checkpoint::kFinal) {
     Drain(std::numeric_limits<uint64_t>::max());
     for (const auto& stream : streams_) {
+      finished_.Deliver(stream->reported);
       now_ns_ = std::max(now_ns_, stream->last_ns);
     }
     trace_.now_ns = std::max(trace_.now_ns, now_ns_);
@@ -136,6 +137,7 @@ bool Assembler::Handle(Stream& stream, Position& at, Merger::Turn turn) {
   const Record& record = *at.record;
   ThreadStack& stack = stream.stack;
   const bool first = turn == Merger::Turn::kFirst;
+  if (finished_.holds_any()) DeliverReportedBefore(stream, at, turn);
   switch (record.kind()) {
     case Kind::kScope:
     case Kind::kOpenScope:
@@ -145,7 +147,11 @@ bool Assembler::Handle(Stream& stream, Position& at, Merger::Turn turn) {
       return true;
     case Kind::kRun:
     case Kind::kOpenRun:
-      pairer_.BeginRun(stack, record, BeginEdge(stream, record));
+      if (IsFinishedRun(at)) {
+        FinishedRun(stream, at);
+      } else {
+        pairer_.BeginRun(stack, record, BeginEdge(stream, record));
+      }
       return true;
     case Kind::kOp:
     case Kind::kOpenOp:
@@ -161,10 +167,10 @@ bool Assembler::Handle(Stream& stream, Position& at, Merger::Turn turn) {
       pairer_.End(stack, record.arg, EndEdge(stream, at));
       return true;
     case Kind::kClose:
-      if (turn != Merger::Turn::kLast &&
-          (!pairer_.IsOpen(record.arg) ||
-           (first && runs_.Find(record.arg) != nullptr))) {
-        return false;
+      if (first && runs_.Find(record.arg) != nullptr) return false;
+      if (!pairer_.IsOpen(record.arg)) {
+        if (finished_.EndRun(record.arg)) return true;
+        if (turn != Merger::Turn::kLast) return false;
       }
       pairer_.Close(stack, record.arg, EndEdge(stream, at));
       return true;
@@ -263,10 +269,15 @@ bool Assembler::TakeSeries(Stream& stream, Position& at, const RunState* run) {
 }
 
 void Assembler::Thread(Stream& stream, Position at) {
+  finished_.Deliver(stream.reported);
   pairer_.EndThread(stream.stack, EndEdge(stream, at));
   stream.opens_sampled =
       false;  // A gap in a capture may part it from its edge.
   if (at.record->kind() == Kind::kThreadEnd) return;
+  if (at.record->arg != stream.stack.info.tid) {
+    stream.stack.last_edge_ns = 0;
+    stream.reported.side_tracks.clear();
+  }
   char name[17] = {};
   // A host may name each of its threads anew, without end.
   if (at.More(2) != nullptr &&

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/model/directory.h"
+#include "core/model/finished_runs.h"
 #include "core/model/merger.h"
 #include "core/model/pairer.h"
 #include "core/model/record_sink.h"
@@ -45,6 +46,7 @@ class Assembler final : public RecordSink {
       return std::exchange(has_thread_usage, false) ? &thread_usage : nullptr;
     }
     ThreadStack stack;
+    ReportedSpans reported{stack};
     int64_t last_ns = 0;
     bool clock_stuck = false;
     Usage before;                // The latest sample known to be past.
@@ -65,6 +67,12 @@ class Assembler final : public RecordSink {
   void Memory(Stream& stream, Position at);
   void DeviceOp(Stream& stream, Position at, RunState* run, const OpDef* op);
   void TimedScope(Stream& stream, Position at, const RunState* run);
+  static bool IsFinishedRun(Position at) {
+    return at.record->kind() == Kind::kOpenRun && at.More(1) != nullptr &&
+           at.More(2) != nullptr;
+  }
+  void FinishedRun(Stream& stream, Position at);
+  void DeliverReportedBefore(Stream& stream, Position at, Merger::Turn turn);
   bool TakeGivenTimes(Stream& stream, Position at, SpanEvent& span);
   void TakeRunFact(Position at, RunState* run);
   void Thread(Stream& stream, Position at);
@@ -92,6 +100,7 @@ class Assembler final : public RecordSink {
   Directory directory_;
   RunTable runs_;
   Pairer pairer_;
+  FinishedRuns finished_;
   Merger merger_;
   Timebase timebase_;
   const ProcessDef* process_ = nullptr;

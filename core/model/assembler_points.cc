@@ -113,14 +113,58 @@ void Assembler::DeviceOp(Stream& stream, Position at, RunState* run,
   span.kind = SpanKind::kOp;
   span.placement = Placement::kDevice;
   if (!TakeGivenTimes(stream, at, span)) return;
-  span.name = directory_.FindName(at.record[1].id());
-  if (span.name == nullptr) return;
+  const bool on_device = at.record[1].arg != kNoDevice;
+  if (on_device) {
+    span.name = directory_.FindName(at.record[1].id());
+    if (span.name == nullptr) return;
+  }
+  if (!on_device || run->held_in != nullptr) {
+    FinishedSpan finished = {span.begin_ns, span.end_ns};
+    finished.id = at.record->id();
+    finished.device = at.record[1].id();
+    if (on_device) finished.placement = Placement::kDevice;
+    return finished_.AddOp(stream.reported, Time(stream, at.record->value),
+                           *run, finished);
+  }
   span.run = &run->info;
   span.op = op;
   span.before = span.begin_ns >= run->begin_ns ? run->before : Usage();
   span.after = sweep_.usage;
   if (run->coverage != nullptr) run->coverage->Add(span.begin_ns, span.end_ns);
   sink_.OnSpan(span);
+}
+
+void Assembler::FinishedRun(Stream& stream, Position at) {
+  const Record& record = *at.record;
+  SpanEvent given;
+  if (TakeGivenTimes(stream, at, given)) {
+    finished_.AddRun(stream.reported, Time(stream, record.value), record,
+                     given.begin_ns, given.end_ns);
+  } else {
+    runs_.Refuse(record.arg, Fault::kBadTimes);
+  }
+  // Even a run that was refused has a token for the host to end.
+  runs_.Find(record.arg)->awaits_end = true;
+}
+
+// Ops that were reported for a live run are held for as long as more may come
+// to nest with them: until a live span begins or ends on their thread, or their
+// run ends on any.
+void Assembler::DeliverReportedBefore(Stream& stream, Position at,
+                                      Merger::Turn turn) {
+  const Record& record = *at.record;
+  const Kind kind = record.kind();
+  const bool is_edge =
+      kind >= Kind::kScope && kind <= Kind::kClose && !IsFinishedRun(at);
+  if (!is_edge) return;
+  if (stream.reported.open_runs.empty()) finished_.Deliver(stream.reported);
+  // At its first turn, the end of a run only lets other threads go first.
+  if (turn == Merger::Turn::kFirst) return;
+  if (kind == Kind::kClose) {
+    finished_.DeliverOpsOf(runs_.Find(record.arg));
+  } else if (kind == Kind::kEnd && !stream.stack.frames.empty()) {
+    finished_.DeliverOpsOf(stream.stack.frames.back().run);
+  }
 }
 
 Context Assembler::ContextOf(Stream& stream, const Record& record) {

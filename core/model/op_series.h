@@ -23,7 +23,7 @@ class OpSeries {
   // The bounds hold for all of the ops, none of which was sampled.
   OpSeries(ThreadStack& thread, const Usage& before, const Usage& after,
            Sink& sink)
-      : frame_(thread.frames.back()), sink_(sink) {
+      : thread_(thread), frame_(thread.frames.back()), sink_(sink) {
     span_.kind = SpanKind::kOp;
     span_.depth = frame_.span.depth + 1;
     span_.thread = &thread.info;
@@ -38,6 +38,7 @@ class OpSeries {
     span_.begin_ns = begin_ns;
     span_.end_ns = end_ns;
     span_.self_ns = end_ns - begin_ns;
+    thread_.last_edge_ns = end_ns;
     frame_.work_ns += span_.self_ns;
     frame_.inner_ns += span_.self_ns;
     frame_.run->coverage->Add(begin_ns, end_ns);
@@ -45,6 +46,7 @@ class OpSeries {
   }
 
  private:
+  ThreadStack& thread_;
   Frame& frame_;  // The run's.
   Sink& sink_;
   SpanEvent span_;

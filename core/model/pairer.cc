@@ -216,6 +216,7 @@ Frame& Pairer::Push(ThreadStack& thread, size_t index, uint32_t tag,
           : *frames.emplace(frames.begin() + static_cast<ptrdiff_t>(index), tag,
                             token, edge);
   SetPlace(frame, thread, index);
+  thread.last_edge_ns = edge.ns;
   return frame;
 }
 
@@ -246,6 +247,7 @@ void Pairer::Pop(ThreadStack& thread, size_t index, const Edge& edge,
                  Ending ending) {
   std::vector<Frame>& frames = thread.frames;
   Frame& frame = frames[index];
+  thread.last_edge_ns = edge.ns;
   if (index > 0) Charge(frame, edge.ns, frames[index - 1]);
   Deliver(frame, edge, ending);
   if (index + 1 == frames.size()) {

@@ -56,6 +56,9 @@ struct ThreadStack {
   ThreadInfo info;
   std::vector<Frame> frames;
   uint32_t tokens = 0;  // Frames that have one.
+  // The latest begin or end on the thread's track. A finished span fits there
+  // only after it.
+  int64_t last_edge_ns = 0;
 };
 
 // A span with a token stays on the stack of its thread for as long as it may

@@ -16,14 +16,23 @@ T* Recycle(std::deque<T>& all, std::vector<T*>& spare) {
 
 }  // namespace
 
-RunState* RunTable::Begin(uint32_t token, uint32_t subgraph_id, uint64_t ticks,
-                          int64_t ns, const RunState* outer) {
+RunState* RunTable::Add(uint32_t token) {
   RunState* const run = Recycle(runs_, spare_runs_);
   *run = {};
   run->token = token;
   run->users = 1;
   by_token_[token] = run;
+  return run;
+}
 
+void RunTable::Refuse(uint32_t token, Fault refusal) {
+  RunState* const run = Add(token);
+  run->refusal = refusal;
+  Remember(run);
+}
+
+RunState* RunTable::Begin(uint32_t token, uint32_t subgraph_id, uint64_t ticks,
+                          int64_t ns, const RunState* outer) {
   Directory::Entry* const subgraph =
       directory_.Find(subgraph_id, Definition::Type::kSubgraph);
   Directory::Entry* const session =
@@ -32,12 +41,15 @@ RunState* RunTable::Begin(uint32_t token, uint32_t subgraph_id, uint64_t ticks,
           : directory_.Find(subgraph->parent, Definition::Type::kSession);
   const bool alive = session != nullptr && ticks <= session->end_ticks;
   if (!alive || subgraph->subgraph == nullptr) {
-    if (alive || subgraph_id == kRefusedId) run->refusal = Fault::kDropped;
-    ++trace_.faults[run->refusal];
-    Remember(run);
+    const Fault refusal = alive || subgraph_id == kRefusedId
+                              ? Fault::kDropped
+                              : Fault::kBadHandle;
+    ++trace_.faults[refusal];
+    Refuse(token, refusal);
     return nullptr;
   }
 
+  RunState* const run = Add(token);
   run->subgraph_id = subgraph_id;
   run->session_id = session->id;
   run->coverage = Recycle(coverages_, spare_coverages_);

@@ -17,6 +17,8 @@
 
 namespace ringtrace::internal {
 
+struct ReportedSpans;  // In core/model/finished_runs.h.
+
 struct RunState {
   // Its subgraph is null if the run was not recorded; `refusal` then says what
   // its ops count as.
@@ -33,6 +35,10 @@ struct RunState {
   Coverage* coverage = nullptr;
   // The table, and each open span that points here.
   uint32_t users = 0;
+  // For a finished run: the host has yet to end its token, and what holds its
+  // spans until they are delivered.
+  bool awaits_end = false;
+  ReportedSpans* held_in = nullptr;
 };
 
 class RunTable {
@@ -47,6 +53,9 @@ class RunTable {
   // the run that it is nested in, or null.
   RunState* Begin(uint32_t token, uint32_t subgraph_id, uint64_t ticks,
                   int64_t ns, const RunState* outer);
+
+  // Notes a run that is not recorded, and whose ops are to count as `refusal`.
+  void Refuse(uint32_t token, Fault refusal);
 
   RunState* Find(uint32_t token) const {
     const auto found = by_token_.find(token);
@@ -69,6 +78,7 @@ class RunTable {
     ThreadInfo thread;
   };
 
+  RunState* Add(uint32_t token);
   void Deliver(RunState* run, SpanEvent span);
   void Remember(RunState* run);
 

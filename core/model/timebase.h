@@ -14,6 +14,9 @@ namespace ringtrace::internal {
 // sum of two cannot overflow.
 inline constexpr int64_t kLastNs = (int64_t{1} << 62) - 1;
 
+// Cores and calibrations may disagree by this much without the clock being bad.
+inline constexpr int64_t kClockNoiseNs = 2000;
+
 // Sweeps read both clocks, and their records lie between two such readings. The
 // map is a chain of straight lines through them, so it needs no frequency and
 // no wait at the start, and follows the OS clock for any length of time.

@@ -23,8 +23,8 @@ FaultText Describe(Fault fault) {
        "off their RINGTRACE_RUN's thread"},
       {"bad_ends", "ends without a begin"},
       {"bad_times",
-       "device ops or packet events not recorded because a time was negative "
-       "or the end came before the begin"},
+       "spans or packet events not recorded because a given time was negative, "
+       "the end came before the begin, or an op lay outside its finished run"},
       {"bad_records", "damaged records skipped"},
       {"thread_limit",
        "events dropped because their thread got no ring (thread limit, or out "

@@ -163,11 +163,17 @@ ringtrace_token Producer::Open(Kind kind, uint32_t id, uint32_t run) {
   return {token, generation_};
 }
 
-ringtrace_token Producer::OpenRun(uint32_t subgraph, bool paused) {
+ringtrace_token Producer::OpenRun(uint32_t subgraph, bool paused,
+                                  const GivenTimes* times) {
   const Admission inherited = picker_.Inherited(subgraph);
-  const Admission admission = AdmitRun(inherited, subgraph, paused, 1);
+  const Admission admission =
+      AdmitRun(inherited, subgraph, paused, times != nullptr ? 3 : 1);
   ringtrace_token token = {TakeToken() | kRunBit, generation_};
-  if (admission == Admission::kRecorded) {
+  if (admission == Admission::kRecorded && times != nullptr) {
+    Put(this, Record{Now(), Tag(Kind::kOpenRun, subgraph), token.id},
+        More(static_cast<uint64_t>(times->begin_ns)),
+        More(static_cast<uint64_t>(times->end_ns)));
+  } else if (admission == Admission::kRecorded) {
     token.id |= BeginRun(inherited == Admission::kNone,
                          Tag(Kind::kOpenRun, subgraph), token.id, true);
   } else {

@@ -37,6 +37,11 @@ inline constexpr uint32_t kSkippedBit = 1U << 29;
 
 class Producer : public Ring {
  public:
+  struct GivenTimes {
+    int64_t begin_ns;
+    int64_t end_ns;
+  };
+
   // `memory` is as for Ring.
   Producer(std::shared_ptr<Recording> recording, uint32_t start_generation,
            Record* memory = nullptr);
@@ -59,7 +64,9 @@ class Producer : public Ring {
 
   // Spans that may end on another thread. `run` is for kOpenOp.
   ringtrace_token Open(Kind kind, uint32_t id, uint32_t run);
-  ringtrace_token OpenRun(uint32_t subgraph, bool paused);
+  // `times` is for a run that is already over, and so gets no usage sample.
+  ringtrace_token OpenRun(uint32_t subgraph, bool paused,
+                          const GivenTimes* times = nullptr);
   void Close(uint32_t token);
   // Frees the id of a span that has ended, as Close does.
   void ReleaseToken(uint32_t token);

@@ -182,6 +182,25 @@ RINGTRACE_API void ringtrace_device_op(ringtrace_token run, ringtrace_op op,
         More(static_cast<uint64_t>(end_ns)));
 }
 
+RINGTRACE_API ringtrace_token ringtrace_finished_run(
+    ringtrace_subgraph subgraph, int64_t begin_ns, int64_t end_ns) noexcept {
+  bool paused = false;
+  ringtrace_token token = {};
+  Producer* const producer = ProducerForRun(paused, token);
+  if (producer == nullptr) return token;
+  const Producer::GivenTimes times = {begin_ns, end_ns};
+  return producer->OpenRun(subgraph.id, paused, &times);
+}
+
+RINGTRACE_API void ringtrace_finished_op(ringtrace_token run, ringtrace_op op,
+                                         int64_t begin_ns,
+                                         int64_t end_ns) noexcept {
+  if (run.generation == 0) return;
+  Point(run.generation, Tag(Kind::kDeviceOp, op.id), run.id,
+        More(static_cast<uint64_t>(begin_ns), kNoId, kNoDevice),
+        More(static_cast<uint64_t>(end_ns)));
+}
+
 RINGTRACE_API void ringtrace_counter(ringtrace_name name,
                                      int64_t value) noexcept {
   NamedPoint(Kind::kInteger, name, More(static_cast<uint64_t>(value)));

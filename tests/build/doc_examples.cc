@@ -42,6 +42,16 @@ void Api() {
 #include "production_1.inc"
 }
 
+void FinishedRuns() {
+  const ringtrace::Session session("reported");
+  const ringtrace::Subgraph main = session.AddSubgraph("main");
+  const ringtrace::Subgraph branch = session.AddSubgraph("branch");
+  const ringtrace::Op if_node = main.AddOp("If");
+  const ringtrace::Op add = branch.AddOp("Add");
+  const int64_t t = GpuNowNs() - 900;
+#include "api_1.inc"
+}
+
 void Memory(size_t size) {
 #include "instrumenting_7.inc"
 }
@@ -79,6 +89,7 @@ void Listeners() {
 int main() {
   Start();
   Api();
+  FinishedRuns();
   Memory(64);
   Observers(0, 1, nullptr);
   Packets({7}, 0, 7);

@@ -117,6 +117,14 @@ RINGTRACE_API void ringtrace_set_items(ringtrace_token run,
 RINGTRACE_API void ringtrace_device_op(ringtrace_token run, ringtrace_op op,
                                        ringtrace_name device, int64_t begin_ns,
                                        int64_t end_ns) RINGTRACE_NOEXCEPT;
+// See ringtrace::FinishedRun and FinishedOp. Pass the run's token to
+// ringtrace_end once its ops are reported.
+RINGTRACE_API ringtrace_token
+ringtrace_finished_run(ringtrace_subgraph subgraph, int64_t begin_ns,
+                       int64_t end_ns) RINGTRACE_NOEXCEPT;
+RINGTRACE_API void ringtrace_finished_op(ringtrace_token run, ringtrace_op op,
+                                         int64_t begin_ns,
+                                         int64_t end_ns) RINGTRACE_NOEXCEPT;
 RINGTRACE_API void ringtrace_counter(ringtrace_name name,
                                      int64_t value) RINGTRACE_NOEXCEPT;
 RINGTRACE_API void ringtrace_counter_real(ringtrace_name name,

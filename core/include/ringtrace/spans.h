@@ -1,5 +1,5 @@
 // Spans without a C++ scope: for runtimes that report through callbacks, work
-// that ends on another thread, and ops that a device timed.
+// that ends on another thread, and runs and ops that something else timed.
 //
 //   ringtrace::Token request = ringtrace::Begin(main);
 //   ringtrace::Token op = ringtrace::Begin(request.run(), conv);
@@ -22,7 +22,7 @@ namespace ringtrace {
 // An open span. A small copyable handle; pass it to End once.
 class Token {
  public:
-  // The run, if this came from Begin(Subgraph).
+  // The run, if this came from Begin(Subgraph) or FinishedRun.
   Run run() const noexcept { return internal::Raw::To<Run>(raw_); }
 
  private:
@@ -69,6 +69,33 @@ RINGTRACE_INTERNAL_MODAL void DeviceOp(Run run, Op op, Name device,
   RINGTRACE_INTERNAL_CALL(
       ringtrace_device_op(internal::Raw::Of(run), internal::Raw::Of(op),
                           internal::Raw::Of(device), begin_ns, end_ns),
+      void());
+}
+
+// Records a run that is already over, for a runtime that reports afterwards.
+// Times are as for DeviceOp. Report its ops and the runs nested in it, in any
+// order, and then pass the token to End:
+//
+//   Token token = FinishedRun(main, 1000, 9000);
+//   FinishedOp(token.run(), conv, 1000, 5000);
+//   End(token);
+//
+// It is drawn on the calling thread's track. If it would overlap a span that
+// began or ended there, it is drawn on a track beside that one.
+RINGTRACE_INTERNAL_MODAL Token FinishedRun(Subgraph subgraph, int64_t begin_ns,
+                                           int64_t end_ns) noexcept {
+  return internal::Raw::To<Token>(RINGTRACE_INTERNAL_CALL(
+      ringtrace_finished_run(internal::Raw::Of(subgraph), begin_ns, end_ns),
+      ringtrace_token{}));
+}
+
+// Records an op that is already over. `run` is a finished or a live one, and
+// has not been ended yet. The times alone say which ops hold which.
+RINGTRACE_INTERNAL_MODAL void FinishedOp(Run run, Op op, int64_t begin_ns,
+                                         int64_t end_ns) noexcept {
+  RINGTRACE_INTERNAL_CALL(
+      ringtrace_finished_op(internal::Raw::Of(run), internal::Raw::Of(op),
+                            begin_ns, end_ns),
       void());
 }
 

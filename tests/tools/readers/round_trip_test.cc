@@ -1,5 +1,6 @@
 // Our own Chrome JSON, read back, against what the live process saw.
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -139,6 +140,65 @@ TEST(RoundTripTest, ADeviceOpReportedAfterItsRunIsNoPartOfIt) {
            test::kEpochNs + 4000);
   live.rig.Finish();
   ExpectSameAsLive(live, live.Read());
+}
+
+// A finished run between two times, with ops that often tie and hold runs.
+void ReportRandomRun(std::mt19937& random, test::Net& net, int64_t begin_ns,
+                     int64_t end_ns, bool is_main) {
+  const Token token =
+      FinishedRun(is_main ? net.main : net.body, begin_ns, end_ns);
+  const auto step = [&random] {
+    return static_cast<int64_t>(random() % 3) * 5000;
+  };
+  // From the last to the first, since any order will do.
+  for (int64_t end = end_ns - step(); end > begin_ns; end -= step()) {
+    const int64_t begin = std::max(begin_ns, end - 5000 - 3 * step());
+    if (is_main && random() % 2 == 0) {
+      ReportRandomRun(random, net, begin, end, false);
+    }
+    FinishedOp(token.run(), is_main ? net.loop : net.add, begin, end);
+    end = begin;
+  }
+  End(token);
+}
+
+TEST(RoundTripTest, FinishedRunsKeepTheirSelfTimesAmongLiveSpans) {
+  for (uint32_t seed = 0; seed < 30 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    LiveTimeline live(seed % 2);
+    test::Net net;
+    for (int i = 0; i < 6; ++i) {
+      RINGTRACE_SCOPE("frame");
+      const int64_t begin_ns = test::FakeNs();
+      Pass(100'000);
+      // Some reach back over the edge of the scope, and over each other.
+      ReportRandomRun(random, net,
+                      begin_ns - static_cast<int64_t>(random() % 2) * 50'000,
+                      test::FakeNs(), true);
+    }
+    live.rig.Finish();
+    EXPECT_EQ(live.rig.Faults(), "");
+    ExpectSameAsLive(live, live.Read());
+  }
+}
+
+TEST(RoundTripTest, FinishedRunsSurviveACapture) {
+  const test::TempDir dir;
+  Options options;
+  options.output = dir.Path("p");
+  options.formats = "capture,chrome";
+  ASSERT_TRUE(test::StartInjected(options).ok);
+  std::mt19937 random(1);
+  test::Net net;
+  Pass(100'000);
+  ReportRandomRun(random, net, test::kEpochNs, test::FakeNs(), true);
+  Stop();
+  const FileReading capture(dir.Path("p.rtrace"));
+  EXPECT_FALSE(capture.trace.faults.any());
+  EXPECT_EQ(capture.Spans("main").at(0).duration_ns(), 100'000);
+  EXPECT_FALSE(capture.Spans("Add").empty());
+  EXPECT_EQ(capture.lines, FileReading(dir.Path("p.chrome.json")).lines);
 }
 
 TEST(RoundTripTest, AFileSortedByTimeReadsTheSame) {

@@ -64,6 +64,12 @@ enum class Kind : uint32_t {
   kTimedScope = 24,
 };
 
+// Finished runs and ops have no kinds of their own, since few are left:
+//   a run is a kOpenRun + (value: begin ns) + (value: end ns), and its kClose
+//   says only that all of its ops have been reported;
+//   an op is a kDeviceOp with this as the `arg` of its first kMore.
+inline constexpr uint32_t kNoDevice = 1;
+
 // What can be said of a run while it is open.
 enum class RunFact : uint32_t {
   kItems = 1,
