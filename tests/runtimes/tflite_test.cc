@@ -232,16 +232,17 @@ TEST_F(RealTfLite, BothTimelinesLoadInPerfettosTraceProcessor) {
     const auto arg = [args = args](const char* key) {
       return absl::StrCat("extract_arg(arg_set_id, '", args, key, "')");
     };
-    const Finished query = RunChild(Command(
-        {"node", TESTS_FOLDER "/runtimes/perfetto_query.mjs", engine,
-         dir_.Path(file),
-         absl::StrCat("select 'problem ' || name from stats where value > 0 "
-                      "and severity != 'info' union all "
-                      "select category || ' ' || count(*) from slice where "
-                      "category in ('op', 'run') group by category union all "
-                      "select printf('%d %d %s %d', count(*), sum(dur), ",
-                      arg("output_shape_0"), ", ", arg("flops"),
-                      ") from slice where ", arg("layer"), " = 'conv2d'")}));
+    const std::string script = TESTS_FOLDER "/runtimes/perfetto_query.mjs";
+    const std::string sql = absl::StrCat(
+        "select 'problem ' || name from stats where value > 0 "
+        "and severity != 'info' union all "
+        "select category || ' ' || count(*) from slice where "
+        "category in ('op', 'run') group by category union all "
+        "select printf('%d %d %s %d', count(*), sum(dur), ",
+        arg("output_shape_0"), ", ", arg("flops"), ") from slice where ",
+        arg("layer"), " = 'conv2d'");
+    const Finished query =
+        RunChild(Command({"node", script, engine, dir_.Path(file), sql}));
     EXPECT_EQ(query.status, 0) << query;
     EXPECT_EQ(
         query.out,

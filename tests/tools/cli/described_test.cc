@@ -188,8 +188,8 @@ TEST_F(Described, AnOpOfOnnxRuntimeHasARowForEachOfAFewShapes) {
 }
 
 TEST_F(Described, DiffPairsAnOpsRowsByShapeInWhateverOrderTheyCame) {
-  std::vector<int> rows;
-  for (int i = 0; i < 40; ++i) rows.push_back(i % 2 == 0 ? 1 : 64);
+  std::vector<int> rows(40, 1);
+  for (size_t i = 1; i < rows.size(); i += 2) rows[i] = 64;
   test::WriteFile(dir_.Path("a.json"), OnnxProfile(rows));
   test::WriteFile(dir_.Path("b.json"),
                   OnnxProfile({rows.rbegin(), rows.rend()}));
