@@ -54,6 +54,8 @@ build_test(Docs.TheCppExamplesRun docs.sh cpp_examples)
 build_test(Docs.TheCExamplesRun docs.sh c_examples)
 build_test(Docs.OptionsAgreeWithFieldsAndVariables docs.sh options)
 
+build_test(Includes.NoFilesIncludeEachOther includes.sh no_loop)
+
 build_test(Flags.EachHeaderCompilesAloneOnAndOff flags.sh alone)
 
 foreach(cxx g++ clang++)

@@ -8,7 +8,7 @@ ringtrace_folder(reading TOOL
   USES capture compat
   SOURCES
     decimal.cc decimal.h formats.h importer.cc importer.h
-    importer_shapes.cc input.cc input.h reader.cc reader.h
+    importer_shapes.cc input.cc input.h read_options.h reader.cc reader.h
     capture/black_box.cc capture/black_box.h capture/black_box_files.cc
     capture/black_box_files.h capture/capture.cc capture/decoder.cc
     capture/decoder.h capture/entries.cc capture/entries.h chrome/file.h

@@ -12,8 +12,10 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "core/model/sink.h"
+#include "core/model/trace.h"
 #include "tools/readers/input.h"
-#include "tools/readers/reader.h"
+#include "tools/readers/read_options.h"
 
 namespace ringtrace::internal {
 
