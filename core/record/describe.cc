@@ -12,7 +12,6 @@
 #include "core/record/limits.h"
 #include "core/record/name_table.h"
 #include "core/record/registry.h"
-#include "core/record/run_picker.h"
 #include "core/record/sized.h"
 #include "ringtrace/c.h"
 
@@ -110,10 +109,8 @@ RINGTRACE_API void ringtrace_session_destroy(
 RINGTRACE_API ringtrace_subgraph ringtrace_subgraph_add(
     ringtrace_session session, const char* name, size_t length) noexcept {
   return {WithRegistry([&](Registry& registry) {
-    const uint32_t id = registry.Add(
+    return registry.Add(
         Named(Definition::Type::kSubgraph, session.id, Clip(name, length)));
-    RunPicker::NoteSubgraph(id, session.id);
-    return id;
   })};
 }
 

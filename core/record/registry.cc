@@ -5,6 +5,7 @@
 
 #include "core/record/fault_counters.h"
 #include "core/record/limits.h"
+#include "core/record/run_picker.h"
 
 namespace ringtrace::internal {
 
@@ -33,7 +34,7 @@ uint32_t Registry::Add(Definition definition, bool has_index) {
     return kRefusedId;
   }
 
-  const uint32_t id = definition.id = UnusedId();
+  const uint32_t id = definition.id = UnusedId(type);
   if (has_parent) {
     Entry& parent = alive_[definition.parent];
     if (!has_index) definition.index = parent.next_index;
@@ -43,7 +44,9 @@ uint32_t Registry::Add(Definition definition, bool has_index) {
     definition.index = next_session_++;
   }
   if (clock_ != nullptr) Log(definition);
+  const uint32_t parent_id = definition.parent;
   alive_[id] = {std::move(definition), next_serial_++, 0, {}};
+  if (type == Type::kSubgraph) RunPicker::NoteSubgraph(id, parent_id);
   if (type == Type::kName) ++names_;
   return id;
 }
@@ -94,16 +97,20 @@ void Registry::CloseLog() {
 }
 
 // Ids come round again only after 2^27 others, so a stale handle is seen to be.
-uint32_t Registry::UnusedId() {
+uint32_t Registry::UnusedId(Definition::Type type) {
   do {
     last_id_ = last_id_ == kLastId ? kFirstId : last_id_ + 1;
-  } while (alive_.contains(last_id_));
+  } while (alive_.contains(last_id_) || (type == Definition::Type::kSubgraph &&
+                                         !RunPicker::HasPlaceFor(last_id_)));
   return last_id_;
 }
 
 void Registry::Erase(uint32_t id) {
   const auto node = alive_.extract(id);
   if (node.empty()) return;
+  if (node.mapped().definition.type == Definition::Type::kSubgraph) {
+    RunPicker::NoteSubgraph(id, kNoId);
+  }
   for (const uint32_t child : node.mapped().children) Erase(child);
 }
 

@@ -47,7 +47,7 @@ class Registry {
   };
 
   void Log(const Definition& definition);
-  uint32_t UnusedId();
+  uint32_t UnusedId(Definition::Type type);
   void Erase(uint32_t id);
 
   absl::flat_hash_map<uint32_t, Entry> alive_;

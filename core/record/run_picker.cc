@@ -2,12 +2,17 @@
 
 #include <iterator>
 
+#include "core/record/limits.h"
+#include "core/record/token_blocks.h"
+
 namespace ringtrace::internal {
 namespace {
 
 std::atomic<uint32_t> runs_by_subgraph[4096];
-std::atomic<uint32_t> sessions_by_subgraph[4096];
-std::atomic<uint32_t> open_run_tokens[4096];
+// More places than there can be subgraphs. Pages that are not used cost
+// nothing.
+std::atomic<uint32_t> sessions_by_subgraph[kMaxDefinitions];
+std::atomic<uint32_t> open_run_tokens[TokenBlocks::kMaxBlocks + 1];
 
 // The top 12 bits of the result depend on all of `number`.
 uint32_t Scatter(uint32_t number) { return number * 2654435761U >> 20; }
@@ -31,7 +36,7 @@ std::atomic<uint32_t>& RunPicker::SessionOf(uint32_t subgraph) {
 }
 
 std::atomic<uint32_t>& RunPicker::SlotOf(uint32_t token) {
-  return open_run_tokens[Scatter(token)];
+  return open_run_tokens[TokenBlocks::BlockOf(token)];
 }
 
 }  // namespace ringtrace::internal

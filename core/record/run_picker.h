@@ -12,6 +12,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "core/record/layout.h"
+
 namespace ringtrace::internal {
 
 // What becomes of a run, and of its ops.
@@ -33,10 +35,16 @@ class RunPicker {
   // fairly.
   static bool Pick(uint32_t subgraph, uint32_t one_in);
 
-  // These two are for any thread.
+  // For the Registry, which gives a new subgraph only an id whose place is
+  // free. Noting the session kNoId frees it again.
+  static bool HasPlaceFor(uint32_t subgraph) {
+    return SessionOf(subgraph).load(std::memory_order_relaxed) == kNoId;
+  }
   static void NoteSubgraph(uint32_t subgraph, uint32_t session) {
     SessionOf(subgraph).store(session, std::memory_order_relaxed);
   }
+
+  // For any thread.
   static void CloseToken(uint32_t token) {
     std::atomic<uint32_t>& slot = SlotOf(token);
     if (slot.load(std::memory_order_relaxed) == token) {
@@ -87,7 +95,8 @@ class RunPicker {
   }
 
  private:
-  // Holds `token` for as long as its run is open.
+  // Holds `token` for as long as its run is open. There is one for each block
+  // of ids, and so only the ring that holds the block puts tokens in it.
   static std::atomic<uint32_t>& SlotOf(uint32_t token);
 
   static std::atomic<uint32_t>& SessionOf(uint32_t subgraph);

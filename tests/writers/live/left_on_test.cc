@@ -1,5 +1,8 @@
 // Pauses, one run in N, snapshots and the flight recorder.
 
+#include <thread>
+
+#include "core/record/limits.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "ringtrace/listener.h"
@@ -104,6 +107,40 @@ TEST(PauseTest, ARequestInFlightDoesNotDecideForAnotherSession) {
   InferByTokens(other);
   End(skipped);
   EXPECT_EQ(CountOf(rig, "main"), 1);
+}
+
+TEST(PauseTest, ANestedRunFollowsItsCallerHoweverManyRunsOtherThreadsMake) {
+  Rig rig;
+  const Net net;
+  const Net other;
+  const Token run = Begin(net.main);
+  const Token op = Begin(run.run(), net.loop);
+  Pause();
+  std::thread([&] {
+    for (int i = 0; i < 50000; ++i) End(Begin(other.main));
+  }).join();
+  End(Begin(net.body));
+  End(op);
+  End(run);
+  Resume();
+  EXPECT_EQ(CountOf(rig, "body"), 1);
+}
+
+TEST(PauseTest, ANestedRunFollowsItsCallerHoweverManySessionsCameAndWent) {
+  const Net net;
+  // Two ids each, which takes them past all of the picker's places.
+  for (size_t i = 0; i < internal::kMaxDefinitions / 2; ++i) {
+    Session("request").AddSubgraph("main");
+  }
+  Rig rig;
+  const Token run = Begin(net.main);
+  const Token op = Begin(run.run(), net.loop);
+  Pause();
+  End(Begin(net.body));
+  End(op);
+  End(run);
+  Resume();
+  EXPECT_EQ(CountOf(rig, "body"), 1);
 }
 
 TEST(ListenerTest, OneThatWantsABlockedThreadsLockCostsDropsAndNoDeadlock) {
