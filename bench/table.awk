@@ -27,7 +27,7 @@ $1 == "read" {
 
 function add_instructions(name, edges, idle, recording) {
   recording_counts = join(recording_counts, name " " recording)
-  if (name == "Begin + End") return  # Calls, not macros.
+  if (name ~ /^Begin \+ End/) return  # Calls, not macros.
   idle_counts = join(idle_counts, name " " idle / edges)
   if (idle / edges > most_idle) most_idle = idle / edges
 }
