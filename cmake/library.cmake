@@ -34,6 +34,9 @@ target_include_directories(ringtrace_settings SYSTEM INTERFACE
   "${RINGTRACE_CONCURRENTQUEUE_DIR}" "${RINGTRACE_PROTOZERO_DIR}")
 target_compile_definitions(ringtrace_settings
   INTERFACE RINGTRACE_ENABLE _FILE_OFFSET_BITS=64)
+# GCC takes each source of a unity build for a header, and then warns of this.
+target_compile_options(ringtrace_settings
+  INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 target_link_libraries(ringtrace_settings
   INTERFACE ringtrace_off ${ringtrace_dependencies})
 

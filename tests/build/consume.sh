@@ -27,7 +27,7 @@ fetched() {
   git -C repository -c user.name=test -c user.email= commit -qm Snapshot
 
   build_consumer fetched "-DGIT_URL=file://$PWD/repository" \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+    -DCMAKE_CXX_FLAGS=-Werror -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
   loads_library fetched/with_on || fail "the library is not shared by default"
   ! loads_library fetched/with_off || fail "ringtrace::off links the library"
   "$CMAKE" --install fetched --prefix "$PWD/parent"
