@@ -7,17 +7,16 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <filesystem>
 #include <functional>
 #include <thread>
 
 #include "core/stats/analysis.h"
-#include "core/system/board.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/support/net.h"
 #include "tests/support/read_markdown.h"
 #include "tests/support/rig.h"
+#include "tests/support/sample_boards.h"
 #include "tests/support/temp_dir.h"
 #include "writers/live/start.h"
 
@@ -198,80 +197,6 @@ TEST(RealFaultsTest, ABusyNeighbourOnTheSameCoreIsPreemption) {
     done = true;
     neighbour.join();
   }).join();
-}
-
-void PutSysFile(const std::string& path, const std::string& text) {
-  std::filesystem::create_directories(
-      std::filesystem::path(path).parent_path());
-  WriteFile(path, text + "\n");
-}
-
-std::string CoreFile(const TempDir& root, int core, const std::string& name) {
-  return root.Path("sys/devices/system/cpu/cpu" + std::to_string(core) + "/" +
-                   name);
-}
-
-void PutCluster(const TempDir& root, int first, int count, const char* khz) {
-  for (int core = first; core < first + count; ++core) {
-    PutSysFile(CoreFile(root, core, "cpufreq/related_cpus"),
-               std::to_string(first));
-    PutSysFile(CoreFile(root, core, "cpufreq/scaling_governor"), "ondemand");
-    PutSysFile(CoreFile(root, core, "cpufreq/cpuinfo_max_freq"), khz);
-    PutSysFile(CoreFile(root, core, "cpufreq/scaling_cur_freq"), khz);
-  }
-}
-
-// Four Cortex-A7 and four A15, with capacities.
-void PutOdroidXu4(const TempDir& root) {
-  PutCluster(root, 0, 4, "1400000");
-  PutCluster(root, 4, 4, "2000000");
-  for (int core = 0; core < 8; ++core) {
-    PutSysFile(CoreFile(root, core, "cpu_capacity"), core < 4 ? "377" : "1024");
-  }
-  PutSysFile(root.Path("sys/class/thermal/thermal_zone0/type"), "cpu0-thermal");
-  PutSysFile(root.Path("sys/class/thermal/thermal_zone0/temp"), "61500");
-}
-
-std::string TypesOf(const internal::Board& board) {
-  std::string types;
-  for (const internal::Core& core : board.cores()) types += core.type + ",";
-  return types;
-}
-
-TEST(BoardTest, AnOdroidXu4IsToldByCapacities) {
-  const TempDir root;
-  PutOdroidXu4(root);
-  internal::Board board(root.path());
-  EXPECT_EQ(TypesOf(board), "LITTLE,LITTLE,LITTLE,LITTLE,big,big,big,big,");
-  EXPECT_EQ(board.cores()[7].governor, "ondemand");
-  const std::vector<internal::Reading> readings = board.Read();
-  ASSERT_EQ(readings.size(), 9U);
-  EXPECT_EQ(readings[5].name, "cpu5 MHz");
-  EXPECT_EQ(readings[5].value, 2000);
-  EXPECT_EQ(readings[8].name, "cpu0-thermal °C");
-  EXPECT_EQ(readings[8].value, 61);
-}
-
-TEST(BoardTest, AnOdroidN2IsToldByPartsThoughItsLittleCoresClockHigher) {
-  const TempDir root;
-  PutCluster(root, 0, 2, "1896000");
-  PutCluster(root, 2, 4, "1800000");
-  std::string info;
-  for (int core = 0; core < 6; ++core) {
-    info += "processor\t: " + std::to_string(core) +
-            "\nCPU part\t: " + (core < 2 ? "0xd03\n\n" : "0xd09\n\n");
-  }
-  PutSysFile(root.Path("proc/cpuinfo"), info);
-  EXPECT_EQ(TypesOf(internal::Board(root.path())),
-            "LITTLE,LITTLE,big,big,big,big,");
-}
-
-TEST(BoardTest, AbsentFilesAreNormal) {
-  const TempDir root;
-  PutSysFile(CoreFile(root, 0, "online"), "1");
-  internal::Board board(root.path());
-  EXPECT_EQ(TypesOf(board), ",");
-  EXPECT_TRUE(board.Read().empty());
 }
 
 TEST(SlowRunsTest, ALongRunIsHeldAgainstThousandsOfShortOnes) {
