@@ -12,9 +12,10 @@ BuiltinCounter BuiltinCounterNamed(absl::string_view name) {
   if (name == kRssName) return {BuiltinCounter::kRssKb};
   // As core/system/board.cc names its readings.
   if (absl::EndsWith(name, " °C")) return {BuiltinCounter::kTemperature};
+  if (name == "under-voltage alarm") return {BuiltinCounter::kUnderVoltage};
   uint32_t core = 0;
   if (absl::ConsumePrefix(&name, "cpu") && absl::ConsumeSuffix(&name, " MHz") &&
-      absl::SimpleAtoi(name, &core)) {
+      absl::SimpleAtoi(absl::StripSuffix(name, " requested"), &core)) {
     return {BuiltinCounter::kCoreMhz, core};
   }
   return {};

@@ -16,14 +16,19 @@ struct BuiltinCounter {
     kPeakRssKb,
     kMinorFaults,
     kRssKb,
-    kCoreMhz,
-    kTemperature
+    kCoreMhz,  // What the kernel asked for. Firmware may give less.
+    kTemperature,
+    // 1 if a Raspberry Pi's supply was too low, for which its firmware lowers
+    // the clock, and otherwise 0. It rises up to 2 s after the voltage fell.
+    kUnderVoltage
   };
 
   bool is_usage() const {
     return id == kPeakRssKb || id == kMinorFaults || id == kRssKb;
   }
-  bool is_board() const { return id == kCoreMhz || id == kTemperature; }
+  bool is_board() const {
+    return id == kCoreMhz || id == kTemperature || id == kUnderVoltage;
+  }
 
   Id id = kOther;
   uint32_t core = 0;  // For kCoreMhz.

@@ -3,123 +3,84 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <chrono>
-#include <cstdlib>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
+#include "core/system/sysfs.h"
 
 namespace ringtrace::internal {
-namespace {
 
-// Empty if it cannot be read.
-std::string SysText(const std::string& path) {
-  constexpr size_t kLongest = 64 * 1024;
-  const GuardedFd file = GuardedFd::Open(path, O_RDONLY);
-  std::string text;
-  char buffer[4096];
-  for (ssize_t got = 0; text.size() < kLongest &&
-                        (got = read(file.Get(), buffer, sizeof(buffer))) > 0;) {
-    text.append(buffer, static_cast<size_t>(got));
-  }
-  return std::string(absl::StripAsciiWhitespace(text));
-}
-
-int64_t SysNumber(const std::string& path) {
-  int64_t number = 0;
-  return absl::SimpleAtoi(SysText(path), &number) ? number : 0;
-}
-
-// 1 for each of Arm's in-order cores and 2 for others, where the kernel is too
-// old to give capacities. Top frequencies will not do: an Odroid N2's LITTLE
-// cores are clocked higher than its big ones.
-std::vector<int64_t> RanksByPart(const std::string& root, size_t count) {
-  // Cortex-A5, A7, A53, A35, A55, A510 and A520.
-  constexpr absl::string_view kLittleParts[] = {
-      "0xc05", "0xc07", "0xd03", "0xd04", "0xd05", "0xd46", "0xd80"};
-  std::vector<int64_t> ranks(count);
-  size_t core = count;
-  const std::string info = SysText(root + "/proc/cpuinfo");
-  for (const absl::string_view line : absl::StrSplit(info, '\n')) {
-    const absl::string_view value =
-        absl::StripAsciiWhitespace(line.substr(line.find(':') + 1));
-    if (absl::StartsWith(line, "processor")) {
-      if (!absl::SimpleAtoi(value, &core)) core = count;
-    } else if (absl::StartsWith(line, "CPU part") && core < count) {
-      ranks[core] = absl::c_linear_search(kLittleParts, value) ? 1 : 2;
-    }
-  }
-  return ranks;
-}
-
-void NameCoreTypes(const std::vector<int64_t>& ranks,
-                   std::vector<Core>& cores) {
-  int64_t least = 0;
-  int64_t most = 0;
-  for (const int64_t rank : ranks) {
-    if (rank > 0 && (least == 0 || rank < least)) least = rank;
-    most = std::max(most, rank);
-  }
-  // Cores of one design can differ a little in their top speed.
-  if (least >= most - most / 8) return;
-  for (Core& core : cores) {
-    const int64_t rank = ranks[core.number];
-    core.type = rank <= 0       ? ""
-                : rank == least ? "LITTLE"
-                : rank == most  ? "big"
-                                : "medium";
-  }
-}
-
-}  // namespace
-
-Board::Board(const std::string& root) {
-  FindCores(root);
+Board::Board(const std::string& root) : cores_(OnlineCores(root)) {
+  // A kernel may lack the alarm's driver, and a container may hide the tree.
+  is_raspberry_pi_ =
+      FindVoltageAlarm(root) ||
+      absl::StartsWith(
+          SysText(root + "/sys/firmware/devicetree/base/compatible"),
+          "raspberrypi,");
+  FindClusters(root);
   FindZones(root);
 }
 
-void Board::FindCores(const std::string& root) {
-  std::vector<int64_t> ranks;
-  std::vector<std::string> clusters;
-  for (uint32_t number = 0;; ++number) {
-    const std::string folder =
-        absl::StrCat(root, "/sys/devices/system/cpu/cpu", number, "/");
-    if (access(folder.c_str(), F_OK) != 0) break;
-    ranks.push_back(SysNumber(folder + "cpu_capacity"));
-    cores_.push_back({number, "", SysText(folder + "cpufreq/scaling_governor"),
-                      SysNumber(folder + "cpufreq/cpuinfo_max_freq") / 1000});
+// The alarm is a copy of one of the firmware's flags, which the kernel renews
+// every two seconds, so reading it changes nothing. The file get_throttled has
+// all the flags, but must not be read: it is deprecated, and the kernel answers
+// with a WARN, which logs a stack trace and is fatal under panic_on_warn.
+bool Board::FindVoltageAlarm(const std::string& root) {
+  for (const NumberedFolder& monitor :
+       NumberedFolders(root + "/sys/class/hwmon", "hwmon")) {
+    if (SysText(monitor.path + "name") != "rpi_volt") continue;
+    Sensor& sensor = sensors_.emplace_back();
+    sensor.path = monitor.path + "in0_lcrit_alarm";
+    sensor.names = {"under-voltage alarm"};
+    return true;
+  }
+  return false;
+}
 
+void Board::FindClusters(const std::string& root) {
+  // No file has a Raspberry Pi's true frequency, not even cpuinfo_cur_freq.
+  const char* const unit = is_raspberry_pi_ ? " requested MHz" : " MHz";
+  const size_t first_sensor = sensors_.size();
+  std::vector<std::string> clusters;
+  for (const Core& core : cores_) {
+    const std::string folder = CoreFolder(root, core.number);
     const std::string cluster = SysText(folder + "cpufreq/related_cpus");
     const auto index =
         static_cast<size_t>(absl::c_find(clusters, cluster) - clusters.begin());
-    if (cluster.empty() || index == kMaxSensors) continue;
+    if (cluster.empty() || index == kMaxClusters) continue;
     if (index == clusters.size()) {
       clusters.push_back(cluster);
-      sensors_.emplace_back().path = folder + "cpufreq/scaling_cur_freq";
+      Sensor& sensor = sensors_.emplace_back();
+      sensor.path = folder + "cpufreq/scaling_cur_freq";
+      sensor.divisor = 1000;
     }
-    sensors_[index].names.push_back(absl::StrCat("cpu", number, " MHz"));
+    sensors_[first_sensor + index].names.push_back(
+        absl::StrCat("cpu", core.number, unit));
   }
-  if (!ranks.empty() && ranks[0] == 0) ranks = RanksByPart(root, ranks.size());
-  NameCoreTypes(ranks, cores_);
 }
 
 void Board::FindZones(const std::string& root) {
+  // A Jetson's power chip has no thermometer. Its driver reports 100 °C unless
+  // an alarm at 120 °C has gone off.
+  constexpr absl::string_view kZoneWithoutThermometer = "PMIC-Die";
+  // Far below any chip's range. A zone that is powered off can report -256 °C.
+  constexpr int64_t kLeastCelsius = -100;
   std::vector<std::string> types;
-  for (size_t zone = 0; zone < kMaxSensors; ++zone) {
-    const std::string folder =
-        absl::StrCat(root, "/sys/class/thermal/thermal_zone", zone, "/");
+  for (const auto& [number, folder] :
+       NumberedFolders(root + "/sys/class/thermal", "thermal_zone")) {
+    if (types.size() == kMaxZones) break;
     std::string type = SysText(folder + "type");
-    if (type.empty()) continue;
-    if (absl::c_linear_search(types, type)) absl::StrAppend(&type, " ", zone);
+    if (type.empty() || type == kZoneWithoutThermometer) continue;
+    if (absl::c_linear_search(types, type)) absl::StrAppend(&type, " ", number);
     types.push_back(type);
     Sensor& sensor = sensors_.emplace_back();
     sensor.path = folder + "temp";
     sensor.names = {type + " °C"};
+    sensor.divisor = 1000;
+    sensor.least = kLeastCelsius;
   }
 }
 
@@ -139,13 +100,15 @@ std::vector<Reading> Board::Read() {
     const bool slow = std::chrono::steady_clock::now() - begin >
                       std::chrono::nanoseconds(kSlowNs);
     sensor.slow_reads = slow ? sensor.slow_reads + 1 : 0;
-    int64_t thousandths = 0;
+    int64_t raw = 0;
     if (length <= 0 ||
-        !absl::SimpleAtoi({text, static_cast<size_t>(length)}, &thousandths)) {
+        !absl::SimpleAtoi({text, static_cast<size_t>(length)}, &raw)) {
       continue;
     }
+    const int64_t value = raw / sensor.divisor;
+    if (value < sensor.least) continue;
     for (const std::string& name : sensor.names) {
-      readings.push_back({name, thousandths / 1000});
+      readings.push_back({name, value});
     }
   }
   return readings;

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "tests/support/temp_dir.h"
 
@@ -33,15 +34,69 @@ inline void PutCluster(const TempDir& root, int first, int count,
   }
 }
 
+// From core 0 on.
+inline void PutCapacities(const TempDir& root,
+                          const std::vector<int>& capacities) {
+  int core = 0;
+  for (const int capacity : capacities) {
+    PutSysFile(CoreFile(root, core++, "cpu_capacity"),
+               std::to_string(capacity));
+  }
+}
+
+inline void PutZone(const TempDir& root, int number, const std::string& type,
+                    int millidegrees) {
+  const std::string folder =
+      root.Path("sys/class/thermal/thermal_zone" + std::to_string(number));
+  PutSysFile(folder + "/type", type);
+  PutSysFile(folder + "/temp", std::to_string(millidegrees));
+}
+
 // Four Cortex-A7 and four A15, with capacities.
 inline void PutOdroidXu4(const TempDir& root) {
   PutCluster(root, 0, 4, "1400000");
   PutCluster(root, 4, 4, "2000000");
-  for (int core = 0; core < 8; ++core) {
-    PutSysFile(CoreFile(root, core, "cpu_capacity"), core < 4 ? "377" : "1024");
+  PutCapacities(root, {377, 377, 377, 377, 1024, 1024, 1024, 1024});
+  PutZone(root, 0, "cpu0-thermal", 61500);
+}
+
+// Two Cortex-A53 and four A73, without capacities. As in the kernel, an
+// `offline` core keeps its folder but is missing from cpuinfo.
+inline void PutOdroidN2(const TempDir& root, int offline = -1) {
+  PutCluster(root, 0, 2, "1896000");
+  PutCluster(root, 2, 4, "1800000");
+  std::string info;
+  for (int core = 0; core < 6; ++core) {
+    PutSysFile(CoreFile(root, core, "online"), core == offline ? "0" : "1");
+    if (core == offline) continue;
+    info += "processor\t: " + std::to_string(core) +
+            "\nCPU part\t: " + (core < 2 ? "0xd03\n\n" : "0xd09\n\n");
   }
-  PutSysFile(root.Path("sys/class/thermal/thermal_zone0/type"), "cpu0-thermal");
-  PutSysFile(root.Path("sys/class/thermal/thermal_zone0/temp"), "61500");
+  PutSysFile(root.Path("proc/cpuinfo"), info);
+}
+
+// Four Cortex-A55, and two pairs of A76 that differ a little in top speed.
+inline void PutRk3588(const TempDir& root) {
+  PutCluster(root, 0, 4, "1800000");
+  PutCluster(root, 4, 2, "2256000");
+  PutCluster(root, 6, 2, "2304000");
+  PutCapacities(root, {414, 414, 414, 414, 1002, 1002, 1024, 1024});
+}
+
+// The zones of several Jetsons in one: the CPU's, one that is powered off, and
+// the power chip's.
+inline void PutJetsonZones(const TempDir& root, int cpu_millidegrees) {
+  PutZone(root, 0, "CPU-therm", cpu_millidegrees);
+  PutZone(root, 1, "CV0-therm", -256000);
+  PutZone(root, 2, "PMIC-Die", 100000);
+}
+
+inline void PutRaspberryPi(const TempDir& root, bool under_voltage) {
+  PutCluster(root, 0, 4, "1500000");
+  PutSysFile(root.Path("sys/class/hwmon/hwmon0/name"), "cpu_thermal");
+  PutSysFile(root.Path("sys/class/hwmon/hwmon1/name"), "rpi_volt");
+  PutSysFile(root.Path("sys/class/hwmon/hwmon1/in0_lcrit_alarm"),
+             under_voltage ? "1" : "0");
 }
 
 }  // namespace ringtrace::test
