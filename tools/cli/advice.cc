@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <tuple>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "core/model/builtin_counters.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -37,14 +37,75 @@ void AdviseOnCores(const std::vector<Core>& cores,
       absl::StrJoin(big, ","), " PROGRAM"));
 }
 
+void AdviseOnHeat(const std::vector<Reading>& readings,
+                  std::vector<std::string>& advice) {
+  const Reading* hottest = nullptr;
+  for (const Reading& reading : readings) {
+    if (BuiltinCounterNamed(reading.name).id == BuiltinCounter::kTemperature &&
+        (hottest == nullptr || reading.value > hottest->value)) {
+      hottest = &reading;
+    }
+  }
+  if (hottest != nullptr && hottest->value >= kHotCelsius) {
+    advice.push_back(absl::StrCat(
+        hottest->name, " is at ", hottest->value,
+        ", where a board may lower its clock. Let it cool, or add a fan."));
+  }
+}
+
+// A Raspberry Pi's firmware lowers the clock without the kernel's knowledge.
+void AdviseOnFirmware(const Checkup& checkup,
+                      std::vector<std::string>& advice) {
+  constexpr uint32_t kUnderVoltageFlag = 0x1;
+  // Each flag has a copy this many bits up, which stays set afterwards.
+  constexpr int kEarlierShift = 16;
+  constexpr struct {
+    uint32_t flag;
+    const char* state;
+    const char* remedy;
+  } kFlags[] = {
+      {kUnderVoltageFlag, "under-voltage",
+       "Use a stronger power supply or a shorter cable."},
+      {0x2, "a capped clock", "Let the board cool, or add a fan."},
+      {0x4, "throttling", "Check the power supply and the cooling."},
+      {0x8, "its soft temperature limit", "Let the board cool, or add a fan."}};
+
+  uint32_t flags = checkup.firmware_flags.value_or(0);
+  for (const Reading& reading : checkup.readings) {
+    if (BuiltinCounterNamed(reading.name).id == BuiltinCounter::kUnderVoltage &&
+        reading.value != 0) {
+      flags |= kUnderVoltageFlag;
+    }
+  }
+  for (const auto& [flag, state, remedy] : kFlags) {
+    if ((flags & flag) != 0) {
+      advice.push_back(absl::StrCat(
+          "The firmware reports ", state,
+          " now, so the cores may run slower than requested. ", remedy));
+    } else if ((flags >> kEarlierShift & flag) != 0) {
+      advice.push_back(absl::StrCat("The firmware reported ", state,
+                                    " earlier, and may again under load. ",
+                                    remedy));
+    }
+  }
+  if (checkup.is_raspberry_pi && !checkup.firmware_flags) {
+    advice.emplace_back(
+        "vcgencmd get_throttled did not answer, so the firmware may be "
+        "throttling unseen. Install vcgencmd, and run as a user who may use "
+        "it.");
+  }
+}
+
 void AdviseOnCosts(const CoreCosts& costs, std::vector<std::string>& advice) {
   const std::string where =
       costs.type.empty() ? "" : absl::StrCat(" on ", costs.type, " cores");
   if (costs.clock_ns > kDearClockNs) {
-    advice.push_back(absl::StrFormat(
-        "A clock read takes %.0f ns%s. RINGTRACE_STEP reads it once for each "
-        "op, and RINGTRACE_OP twice.",
-        costs.clock_ns, where));
+    advice.push_back(
+        absl::StrFormat("A clock read takes %.0f ns%s, which adds to each op's "
+                        "time. RINGTRACE_STEP reads it once for each "
+                        "op, and RINGTRACE_OP twice. To slow the program less, "
+                        "set RINGTRACE_ONE_RUN_IN.",
+                        costs.clock_ns, where));
   }
   if (costs.resolution_ns > kCoarseClockNs) {
     advice.push_back(absl::StrFormat(
@@ -83,18 +144,8 @@ std::vector<CoreGroup> GroupCores(const std::vector<Core>& cores) {
 std::vector<std::string> Advise(const Checkup& checkup) {
   std::vector<std::string> advice;
   AdviseOnCores(checkup.cores, advice);
-  const Reading* hottest = nullptr;
-  for (const Reading& reading : checkup.readings) {
-    if (absl::EndsWith(reading.name, "°C") &&
-        (hottest == nullptr || reading.value > hottest->value)) {
-      hottest = &reading;
-    }
-  }
-  if (hottest != nullptr && hottest->value >= kHotCelsius) {
-    advice.push_back(absl::StrCat(
-        hottest->name, " is at ", hottest->value,
-        ", where a board may lower its clock. Let it cool, or add a fan."));
-  }
+  AdviseOnHeat(checkup.readings, advice);
+  AdviseOnFirmware(checkup, advice);
   if (checkup.load >
       std::max(1.0, static_cast<double>(checkup.cores.size()) / 2)) {
     advice.push_back(absl::StrFormat(

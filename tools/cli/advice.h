@@ -3,6 +3,8 @@
 #ifndef RINGTRACE_TOOLS_CLI_ADVICE_H_
 #define RINGTRACE_TOOLS_CLI_ADVICE_H_
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +26,9 @@ struct Checkup {
   std::vector<Reading> readings;
   std::vector<CoreCosts> costs;
   double load = 0;  // Runnable threads, over the last minute.
+  bool is_raspberry_pi = false;
+  // What `vcgencmd get_throttled` gave, if it answered.
+  std::optional<uint32_t> firmware_flags;
 };
 
 // Neighbours that are alike.

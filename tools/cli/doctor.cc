@@ -3,10 +3,12 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <limits>
 #include <optional>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/record/clock.h"
@@ -125,6 +127,22 @@ std::optional<std::vector<CoreCosts>> MeasureCoreTypes(const Board& board,
   return all;
 }
 
+// The flags of a Raspberry Pi's firmware. Nothing on other machines, which lack
+// the program. Of these flags, sysfs safely gives only under-voltage.
+std::optional<uint32_t> AskFirmwareFlags() {
+  // The limit keeps firmware that does not answer from hanging the command.
+  std::FILE* program =
+      popen("timeout 2 vcgencmd get_throttled </dev/null 2>/dev/null", "re");
+  if (program == nullptr) return std::nullopt;
+  char line[64] = "";
+  const bool answered = std::fgets(line, sizeof(line), program) != nullptr;
+  pclose(program);
+  constexpr absl::string_view kPrefix = "throttled=0x";
+  if (!answered || !absl::StartsWith(line, kPrefix)) return std::nullopt;
+  return static_cast<uint32_t>(
+      std::strtoul(line + kPrefix.size(), nullptr, 16));
+}
+
 Cell NanosCell(double ns) { return Cell::Digits(absl::StrFormat("%.1f", ns)); }
 
 std::string CostsText(const std::vector<CoreCosts>& all) {
@@ -163,7 +181,7 @@ std::string BoardText(const Checkup& checkup) {
   return TitledTable("Cores", cores) +
          (sensors.empty()
               ? "This machine shows no frequency or temperature.\n\n"
-              : TitledTable("Frequencies and temperatures", sensors));
+              : TitledTable("Sensors", sensors));
 }
 
 }  // namespace
@@ -174,6 +192,8 @@ int DoctorCommand() {
   checkup.cores = board.cores();
   // Before the measurement speeds the cores up.
   checkup.readings = board.Read();
+  checkup.is_raspberry_pi = board.is_raspberry_pi();
+  checkup.firmware_flags = AskFirmwareFlags();
   if (getloadavg(&checkup.load, 1) != 1) checkup.load = 0;
 
   Config config;

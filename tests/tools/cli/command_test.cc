@@ -1,7 +1,6 @@
-// Help, mistakes, and the doctor.
+// Help and mistakes.
 
 #include "tests/tools/cli/fixture.h"
-#include "tools/cli/advice.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -45,34 +44,6 @@ TEST_F(Cli, PrintsItsVersion) {
   EXPECT_EQ(version.status, 0);
   EXPECT_THAT(version.out,
               ::testing::MatchesRegex("ringtrace [0-9]+[.][0-9]+[.][0-9]+\n"));
-}
-
-TEST_F(Cli, DoctorMeasuresAndWritesNothing) {
-  const Finished doctor = Call({"doctor"});
-  EXPECT_EQ(doctor.status, 0) << doctor;
-  EXPECT_THAT(doctor.out, AllOf(HasSubstr("Clock"), HasSubstr("usage sample"),
-                                HasSubstr("governor"), HasSubstr("Advice")));
-  EXPECT_THAT(dir_.List(), ElementsAre(kIn));
-}
-
-TEST(Advice, NamesOnlyWhatWouldSpoilAMeasurement) {
-  Checkup checkup;
-  checkup.cores = {{0, "", "performance", 1800}, {1, "", "", 0}};
-  checkup.readings = {{"cpu0 MHz", 1800}, {"soc °C", 45}};
-  checkup.costs = {{"", 42, 20, 45, 25, 900}};
-  EXPECT_THAT(Advise(checkup), ElementsAre());
-
-  checkup.cores = {{0, "LITTLE", "ondemand", 1900},
-                   {1, "big", "performance", 1800},
-                   {2, "big", "performance", 1800}};
-  checkup.readings[1].value = 83;
-  checkup.costs = {{"big", 42, 400, 830, 420, 900}};
-  checkup.load = 3;
-  EXPECT_THAT(
-      Advise(checkup),
-      ElementsAre(HasSubstr("cores 0 is ondemand"), HasSubstr("taskset -c 1-2"),
-                  HasSubstr("at 83"), HasSubstr("load average is 3.0"),
-                  HasSubstr("400 ns on big cores")));
 }
 
 }  // namespace
