@@ -64,6 +64,7 @@ TEST(Advice, RecommendsAllBigCoresOfAnRk3588) {
 TEST(Advice, DoesNotRecommendAnOfflineCore) {
   const test::TempDir root;
   test::PutOdroidN2(root, /*offline=*/3);
+  test::PutCapacities(root, {592, 592, 1024, 1024, 1024, 1024});
   EXPECT_THAT(Advise(CheckupOf(root)),
               ElementsAre(HasSubstr("taskset -c 2,4-5 ")));
 }
