@@ -16,6 +16,7 @@
 #include "core/flush/pace.h"
 #include "core/record/cold_section.h"
 #include "core/record/threads.h"
+#include "core/record/watch_request.h"
 #include "core/system/process_watch.h"
 
 namespace ringtrace::internal {
@@ -50,6 +51,11 @@ Flusher::Flusher(const RecordingSettings& settings, int64_t refresh_ns,
       sweeper_(*recording_, sink) {}
 
 bool Flusher::Start() {
+  if (recording_->settings.kernel_records != KernelRecords::kNever) {
+    for (std::atomic<int>& seat : recording_->watch_seats) {
+      seat = Recording::kFreeSeat;
+    }
+  }
   Activate(recording_);
   const int error = Launch();
   running_ = error == 0;
@@ -60,6 +66,11 @@ bool Flusher::Start() {
   problems_.Report(absl::StrCat("cannot start the flusher thread: ",
                                 std::generic_category().message(error)));
   return false;
+}
+
+void Flusher::AwaitWatch() {
+  constexpr int64_t kLimitNs = 100'000'000;
+  if (running_) WatchRequest(*recording_).Await(kLimitNs);
 }
 
 bool Flusher::Call(std::function<void()> task) {

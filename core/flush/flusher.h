@@ -35,6 +35,10 @@ class Flusher {
   // It does not wait for the thread: the caller may hold the loader's lock.
   bool Start();
 
+  // Waits, but not for long, until the kernel records the calling thread or is
+  // known to refuse.
+  void AwaitWatch();
+
   // Runs `task` on the thread, once all that was recorded before has reached
   // the sink. Returns false if a listener holds the thread up; the task may
   // then still run later.

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <limits>
 #include <mutex>
+#include <utility>
 
 #include "core/record/cold_section.h"
 #include "core/record/registry.h"
@@ -37,24 +38,49 @@ uint32_t MeasureSpanCostNs(const Clock& clock) {
 }  // namespace
 
 Sweeper::Sweeper(Recording& recording, RecordSink& sink)
-    : recording_(recording), sink_(sink) {
+    : recording_(recording),
+      sink_(sink),
+      usage_(recording.settings.inherited_rss_kb) {
   const RecordingSettings& settings = recording.settings;
   process_.pid = static_cast<uint32_t>(getpid());
   process_.name = program_invocation_short_name;
   process_.clock = settings.clock.name;
   process_.ticks_are_ns = settings.clock.os_ns == nullptr;
   process_.has_usage = settings.usage != UsageMode::kOff;
-  if (process_.has_usage) process_.start_usage = settings.read_usage();
-  process_.start = settings.clock.ReadPair();
+  if (process_.has_usage) process_.start_usage = ReadUsage();
+  host_faults_ = usage_.faults();
+  last_cutoff_ = process_.start = settings.clock.ReadPair();
   process_.start_unix_ns =
       std::chrono::nanoseconds(
           std::chrono::system_clock::now().time_since_epoch())
           .count();
 }
 
+Usage Sweeper::ReadUsage() {
+  const auto injected = recording_.settings.read_usage;
+  return injected != nullptr ? injected() : usage_.Read();
+}
+
+void Sweeper::StartWatching() {
+  process_.why_not_kernel =
+      recording_.settings.kernel_records == KernelRecords::kNever
+          ? "they were not asked for"
+          : watcher_.emplace(recording_).Start();
+  if (process_.why_not_kernel.empty()) {
+    process_.usage_source = UsageSource::kKernel;
+    return;
+  }
+  process_.usage_source = UsageSource::kSamples;
+  watcher_.reset();
+  for (std::atomic<int>& seat : recording_.watch_seats) {
+    seat.store(Recording::kClosedSeat, std::memory_order_relaxed);
+  }
+}
+
 void Sweeper::Begin() {
   process_.span_cost_ns = MeasureSpanCostNs(recording_.settings.clock);
   if (process_.has_usage) {
+    StartWatching();
     for (const Core& core :
          board_.emplace(recording_.settings.board_root).cores()) {
       if (core.type.empty()) continue;
@@ -67,6 +93,7 @@ void Sweeper::Begin() {
 
 double Sweeper::SweepOnce(uint64_t rss_kb) {
   const RecordingSettings& settings = recording_.settings;
+  if (watcher_) watcher_->WatchNewThreads();
   Sweep sweep;
   sweep.rss_kb = rss_kb;
   sweep.cutoff = settings.clock.ReadPair();
@@ -84,7 +111,14 @@ double Sweeper::SweepOnce(uint64_t rss_kb) {
 
   // Both after the heads: the sample then bounds every record from above, and
   // every id in a record has its definition.
-  if (process_.has_usage) sweep.usage = settings.read_usage();
+  if (process_.has_usage) {
+    const uint64_t known = usage_.faults();
+    sweep.usage = ReadUsage();
+    if (usage_.faults() != known) {
+      const uint64_t all = std::max(usage_.FaultsOfOthers(), host_faults_);
+      sweep.host_faults = all - std::exchange(host_faults_, all);
+    }
+  }
   sweep.sampled_ticks = settings.clock.ticks();
   sweep.stop_ticks = recording_.stop_ticks;
   {
@@ -100,10 +134,19 @@ double Sweeper::SweepOnce(uint64_t rss_kb) {
   uint32_t fullest = 0;
   for (uint32_t i = 0; i < rings_.size(); ++i) {
     if (rings_[i] == nullptr) continue;
-    const auto pass_on = [&](auto records) { sink_.OnRecords(i, records); };
+    const auto pass_on = [&](auto records) {
+      if (watcher_) watcher_->See(records);
+      sink_.OnRecords(i, records);
+    };
     fullest = std::max(fullest, rings_[i]->Read(heads_[i], pass_on));
     sweep.faults[Fault::kDropped] += rings_[i]->TakeDrops();
   }
+  // After the heads, so that it holds all that came before a thread's records.
+  if (watcher_) {
+    const auto records = watcher_->Read(last_cutoff_, sweep.cutoff);
+    if (!records.empty()) sink_.OnRecords(kKernelRing, records);
+  }
+  last_cutoff_ = sweep.cutoff;
   // An idle host has no use for readings.
   if (board_ && fullest > 0 && sweep.cutoff.ns >= next_reading_ns_) {
     constexpr int64_t kReadingPeriodNs = 250'000'000;
@@ -113,10 +156,12 @@ double Sweeper::SweepOnce(uint64_t rss_kb) {
   recording_.faults.MoveTo(sweep.faults);
   process_faults.MoveTo(sweep.faults);
   sink_.OnSweep(sweep);
-  return static_cast<double>(fullest) / settings.ring_slots;
+  return std::max(static_cast<double>(fullest) / settings.ring_slots,
+                  watcher_ ? watcher_->fill() : 0);
 }
 
 bool Sweeper::HasWork() const {
+  if (watcher_ && watcher_->HasWork()) return true;
   for (size_t i = 0; i < heads_.size(); ++i) {
     if (rings_[i] != nullptr && rings_[i]->Head() != heads_[i]) return true;
   }

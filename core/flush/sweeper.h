@@ -8,9 +8,11 @@
 #include <optional>
 #include <vector>
 
+#include "core/flush/watcher.h"
 #include "core/model/record_sink.h"
 #include "core/record/recording.h"
 #include "core/system/board.h"
+#include "core/system/process_usage.h"
 
 namespace ringtrace::internal {
 
@@ -36,6 +38,9 @@ class Sweeper {
   uint64_t request() const { return request_; }
 
  private:
+  Usage ReadUsage();
+  void StartWatching();
+
   Recording& recording_;
   RecordSink& sink_;
   ProcessInfo process_;
@@ -43,6 +48,10 @@ class Sweeper {
   std::vector<uint32_t> heads_;
   std::vector<Definition> definitions_;
   uint64_t request_ = 0;
+  ProcessUsage usage_;
+  uint64_t host_faults_ = 0;
+  std::optional<Watcher> watcher_;
+  ClockPair last_cutoff_;
   std::optional<Board> board_;
   int64_t next_reading_ns_ = 0;
 };

@@ -1,7 +1,6 @@
 #include "core/model/assembler.h"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 #include <utility>
 
@@ -12,12 +11,6 @@ namespace {
 
 // Deeper than any thread's stack allows: the records are damaged.
 constexpr size_t kMaxFrames = 1 << 20;
-
-// It seldom stores, so that the copy that follows seldom waits for a store.
-void Raise(Usage& usage, const Usage& least) {
-  if (usage.maxrss_kb < least.maxrss_kb) usage.maxrss_kb = least.maxrss_kb;
-  if (usage.minflt < least.minflt) usage.minflt = least.minflt;
-}
 
 // The record that ends `begin`, if that is an op or a step of `run` and ends
 // next, at or before tick `limit`. Else null.
@@ -45,7 +38,8 @@ Assembler::Assembler(Trace& trace, Sink& sink, uint64_t warmup)
       directory_(trace),
       runs_(trace, directory_, sink, warmup),
       pairer_(trace, runs_, sink),
-      finished_(trace, directory_, runs_, sink) {}
+      finished_(trace, directory_, runs_, sink),
+      threads_(trace, runs_, sink) {}
 
 void Assembler::OnStart(const ProcessInfo& process) {
   process_ = trace_.catalog.AddProcess(process);
@@ -67,9 +61,9 @@ void Assembler::OnRecords(uint32_t ring, absl::Span<const Record> records) {
     return;
   }
   while (ring >= streams_.size()) {
-    Stream& stream = *streams_.emplace_back(std::make_unique<Stream>());
+    Stream& stream = *streams_.emplace_back(std::make_unique<Stream>(
+        Samples(process_->start_usage, last_sweep_, sweep_)));
     stream.stack.info = {process_, 0, trace_.catalog.AddName("")};
-    stream.before = process_->start_usage;
   }
   merger_.Append(ring, records);
 }
@@ -77,6 +71,7 @@ void Assembler::OnRecords(uint32_t ring, absl::Span<const Record> records) {
 void Assembler::OnSweep(const Sweep& sweep) {
   last_sweep_ = std::exchange(sweep_, sweep);
   trace_.faults += sweep.faults;
+  trace_.page_faults.all += sweep.host_faults;
   finished_.set_usage(sweep.usage);
   jumped_ = !timebase_.Advance(sweep.cutoff);
   if (jumped_) {
@@ -121,7 +116,7 @@ void Assembler::OnCheckpoint(Checkpoint checkpoint) {
 }
 
 void Assembler::Drain(uint64_t cutoff) {
-  for (const auto& stream : streams_) stream->next_usage = nullptr;
+  for (const auto& stream : streams_) stream->samples.BeginSweep();
   merger_.Drain(cutoff, [this](uint32_t ring, Position& at, Merger::Turn turn) {
     return Handle(*streams_[ring], at, turn);
   });
@@ -138,7 +133,19 @@ bool Assembler::Handle(Stream& stream, Position& at, Merger::Turn turn) {
   ThreadStack& stack = stream.stack;
   const bool first = turn == Merger::Turn::kFirst;
   if (finished_.holds_any()) DeliverReportedBefore(stream, at, turn);
+  if (threads_.IsBehind(stack) && !stream.of_kernel) {
+    threads_.CatchUp(stack, LooseTime(record.value));
+  }
   switch (record.kind()) {
+    case Kind::kKernel:
+      stream.of_kernel = true;
+      threads_.Take(at, LooseTime(record.value));
+      return true;
+    case Kind::kSample:
+    case Kind::kUsage:
+    case Kind::kThreadUsage:
+      Sample(stream, at);
+      return true;
     case Kind::kScope:
     case Kind::kOpenScope:
       pairer_.BeginScope(
@@ -236,12 +243,16 @@ bool Assembler::TakeSeries(Stream& stream, Position& at, const RunState* run) {
   const uint64_t limit =
       sweep_.stop_ticks != 0 ? std::min(at.limit, sweep_.stop_ticks) : at.limit;
   if (EndAtOnce(first, at.end, token, limit) == nullptr ||
-      !OpSeries::Fits(stream.stack, run) || jumped_ || stream.opens_sampled ||
-      stream.has_thread_usage || first->value <= last_sweep_.sampled_ticks) {
+      !OpSeries::Fits(stream.stack, run) || jumped_ ||
+      stream.samples.pending() || stream.stack.off_core ||
+      first->value <= last_sweep_.sampled_ticks) {
     return false;
   }
-  Raise(stream.before, last_sweep_.usage);
-  OpSeries series(stream.stack, stream.before, UsageAfter(stream, at), sink_);
+  const bool has_usage = process_->has_usage;
+  const Usage before =
+      has_usage ? stream.samples.Before(first->value) : Usage();
+  OpSeries series(stream.stack, before,
+                  has_usage ? stream.samples.After(at) : Usage(), sink_);
   const Record* next = first;
   while (next != at.end && next->kind() == first->kind()) {
     const Record* const last = EndAtOnce(next, at.end, token, limit);
@@ -271,21 +282,17 @@ bool Assembler::TakeSeries(Stream& stream, Position& at, const RunState* run) {
 void Assembler::Thread(Stream& stream, Position at) {
   finished_.Deliver(stream.reported);
   pairer_.EndThread(stream.stack, EndEdge(stream, at));
-  stream.opens_sampled =
-      false;  // A gap in a capture may part it from its edge.
+  stream.samples.BeginThread();
+  // A capture's reader ends each ring's thread where chunks are missing.
+  if (stream.of_kernel) threads_.LoseAll();
   if (at.record->kind() == Kind::kThreadEnd) return;
   if (at.record->arg != stream.stack.info.tid) {
     stream.stack.last_edge_ns = 0;
     stream.reported.side_tracks.clear();
   }
-  char name[17] = {};
-  // A host may name each of its threads anew, without end.
-  if (at.More(2) != nullptr &&
-      trace_.catalog.names().size() < Catalog::kMaxEntries) {
-    std::memcpy(name, &at.record[1].value, 8);
-    std::memcpy(name + 8, &at.record[2].value, 8);
-  }
-  stream.stack.info = {process_, at.record->arg, trace_.catalog.AddName(name)};
+  stream.stack.info = {process_, at.record->arg,
+                       ThreadNameAt(at, trace_.catalog)};
+  threads_.Bind(stream.stack, stream.last_ns);
 }
 
 // Time never runs backwards on a thread, nor past the sweep. A record that had
@@ -311,37 +318,19 @@ Edge Assembler::BeginEdge(Stream& stream, const Record& record) {
 
 Edge Assembler::BeginEdge(Stream& stream, uint64_t ticks, int64_t ns,
                           uint64_t clock_jumps) {
-  const bool sampled = std::exchange(stream.opens_sampled, false);
-  if (!sampled && ticks > last_sweep_.sampled_ticks) {
-    Raise(stream.before, last_sweep_.usage);
-  }
-  return {ns,          stream.before, sampled,
-          clock_jumps, false,         stream.TakeThreadUsage()};
+  Edge edge = {ns, {}, false, clock_jumps};
+  if (process_->has_usage) stream.samples.Begin(ticks, edge);
+  return edge;
 }
 
 Edge Assembler::EndEdge(Stream& stream, Position at) {
   Edge edge = {Time(stream, at.record->value),
-               UsageAfter(stream, at),
+               {},
                false,
                clock_jumps_,
-               sweep_.stop_ticks != 0 && at.record->value > sweep_.stop_ticks,
-               stream.TakeThreadUsage()};
-  const Record* const next = at.record + 1;
-  edge.sampled = stream.next_usage == next && at.end - next >= 2 &&
-                 (next->id() & kClosesPrevious) != 0;
+               sweep_.stop_ticks != 0 && at.record->value > sweep_.stop_ticks};
+  if (process_->has_usage) stream.samples.End(at, edge);
   return edge;
-}
-
-// The bound is the next sample in the ring, or else that of the sweep.
-Usage Assembler::UsageAfter(Stream& stream, Position at) {
-  if (!process_->has_usage) return {};
-  const Record*& next = stream.next_usage;
-  if (next == nullptr || next < at.record) {
-    next = std::find_if(at.record, at.end, [](const Record& record) {
-      return record.kind() == Kind::kUsage;
-    });
-  }
-  return at.end - next >= 2 ? Usage{next->arg, next[1].value} : sweep_.usage;
 }
 
 // Null, and counted, unless `id` is an op of the subgraph that `run` is of.

@@ -4,9 +4,9 @@
 #ifndef RINGTRACE_CORE_MODEL_ASSEMBLER_H_
 #define RINGTRACE_CORE_MODEL_ASSEMBLER_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <utility>
 #include <vector>
 
 #include "core/model/directory.h"
@@ -15,7 +15,9 @@
 #include "core/model/pairer.h"
 #include "core/model/record_sink.h"
 #include "core/model/run_table.h"
+#include "core/model/samples.h"
 #include "core/model/sink.h"
+#include "core/model/thread_tracker.h"
 #include "core/model/timebase.h"
 #include "core/model/trace.h"
 
@@ -42,19 +44,18 @@ class Assembler final : public RecordSink {
  private:
   // What is known about the thread that writes one ring.
   struct Stream {
-    const ThreadUsage* TakeThreadUsage() {
-      return std::exchange(has_thread_usage, false) ? &thread_usage : nullptr;
-    }
+    explicit Stream(const Samples& none) : samples(none) {}
+
     ThreadStack stack;
     ReportedSpans reported{stack};
     int64_t last_ns = 0;
     bool clock_stuck = false;
-    Usage before;                // The latest sample known to be past.
-    bool opens_sampled = false;  // It was taken for the next record.
-    ThreadUsage thread_usage;
-    bool has_thread_usage = false;  // For the next edge.
-    // The next sample in this sweep, or the end; null if not looked for yet.
-    const Record* next_usage = nullptr;
+    bool of_kernel = false;
+    Samples samples;
+    // The last op that was placed by estimate: where it was said to end, and
+    // where it did end if its series began as soon as the thread was free.
+    int64_t estimate_ns = 0;
+    int64_t earliest_ns = 0;
   };
 
   using Position = Merger::Position;
@@ -66,6 +67,7 @@ class Assembler final : public RecordSink {
   void HandlePoint(Stream& stream, Position at);
   void Memory(Stream& stream, Position at);
   void DeviceOp(Stream& stream, Position at, RunState* run, const OpDef* op);
+  static void AddEstimatedUse(Stream& stream, SpanEvent& op);
   void TimedScope(Stream& stream, Position at, const RunState* run);
   static bool IsFinishedRun(Position at) {
     return at.record->kind() == Kind::kOpenRun && at.More(1) != nullptr &&
@@ -85,12 +87,16 @@ class Assembler final : public RecordSink {
     stream.clock_stuck = false;
     return stream.last_ns = ns;
   }
+  // For a time that need not be in order with those of a thread.
+  int64_t LooseTime(uint64_t ticks) const {
+    return std::clamp(timebase_.ToNs(ticks), earliest_ns_, latest_ns_);
+  }
   int64_t MendTime(Stream& stream, int64_t read_ns);
   inline Edge BeginEdge(Stream& stream, const Record& record);
   inline Edge BeginEdge(Stream& stream, uint64_t ticks, int64_t ns,
                         uint64_t clock_jumps);
   inline Edge EndEdge(Stream& stream, Position at);
-  Usage UsageAfter(Stream& stream, Position at);
+  void Sample(Stream& stream, Position at);
   Context ContextOf(Stream& stream, const Record& record);
   inline const OpDef* FindOp(uint32_t id, const RunState* run);
   void Builtin(int64_t ns, const NameDef* name, uint64_t value);
@@ -101,6 +107,7 @@ class Assembler final : public RecordSink {
   RunTable runs_;
   Pairer pairer_;
   FinishedRuns finished_;
+  ThreadTracker threads_;
   Merger merger_;
   Timebase timebase_;
   const ProcessDef* process_ = nullptr;

@@ -1,6 +1,8 @@
 // The assembler's events that are whole in one record and its kMore records.
 
+#include <algorithm>
 #include <cstring>
+#include <optional>
 
 #include "core/model/assembler.h"
 #include "core/model/packet_event.h"
@@ -24,19 +26,6 @@ void Assembler::HandlePoint(Stream& stream, Position at) {
     if (DecodePacket(at.record, at.end, directory_, trace_, packet)) {
       sink_.OnPacket(packet);
     }
-  } else if (at.More(2) != nullptr && kind == Kind::kThreadUsage) {
-    const Record& switches = at.record[2];
-    stream.thread_usage = {
-        at.record[1].value, at.record[1].arg,
-        at.record[1].id(),  static_cast<uint32_t>(switches.value),
-        switches.arg,       record.arg};
-    stream.has_thread_usage = true;
-  } else if (more != nullptr && kind == Kind::kUsage) {
-    const int64_t ns = Time(stream, record.value);
-    stream.before = {record.arg, more->value};
-    stream.opens_sampled = (record.id() & kOpensNext) != 0;
-    Builtin(ns, maxrss_, record.arg);
-    Builtin(ns, minflt_, more->value);
   } else if (more != nullptr &&
              (kind == Kind::kInteger || kind == Kind::kReal)) {
     CounterEvent counter = {Time(stream, record.value), process_,
@@ -50,6 +39,20 @@ void Assembler::HandlePoint(Stream& stream, Position at) {
   } else {
     ++trace_.faults[Fault::kBadRecord];
   }
+}
+
+void Assembler::Sample(Stream& stream, Position at) {
+  const Record& record = *at.record;
+  const std::optional<uint32_t> faults = stream.samples.Take(at);
+  if (!faults) {
+    ++trace_.faults[Fault::kBadRecord];
+    return;
+  }
+  trace_.page_faults.of_recorders += *faults;
+  if (record.kind() == Kind::kThreadUsage) return;
+  const int64_t ns = Time(stream, record.value);
+  if (record.arg != 0) Builtin(ns, maxrss_, record.arg);
+  if (record.kind() == Kind::kUsage) Builtin(ns, minflt_, at.record[1].value);
 }
 
 void Assembler::Memory(Stream& stream, Position at) {
@@ -130,8 +133,30 @@ void Assembler::DeviceOp(Stream& stream, Position at, RunState* run,
   span.op = op;
   span.before = span.begin_ns >= run->begin_ns ? run->before : Usage();
   span.after = sweep_.usage;
+  if (at.record[1].arg == kPlacedByEstimate) {
+    AddEstimatedUse(stream, span);
+    trace_.has_estimated_ops = true;
+  }
   if (run->coverage != nullptr) run->coverage->Add(span.begin_ns, span.end_ns);
   sink_.OnSpan(span);
+}
+
+// Such a series lies somewhere between the thread's last edge and where it was
+// placed. A runtime does little before it and more after, so the former is
+// closer.
+void Assembler::AddEstimatedUse(Stream& stream, SpanEvent& op) {
+  constexpr int64_t kMeanCutNs = 500;
+  const int64_t free_ns = stream.stack.last_edge_ns;
+  if (op.begin_ns < free_ns - kClockNoiseNs) return;
+  const int64_t begin_ns =
+      op.begin_ns == stream.estimate_ns
+          ? stream.earliest_ns
+          : std::max(free_ns, std::min(stream.earliest_ns, op.begin_ns));
+  stream.estimate_ns = op.end_ns;
+  stream.earliest_ns =
+      std::min(begin_ns + op.duration_ns() + kMeanCutNs, kLastNs);
+  ThreadTracker::AddUse(stream.stack, begin_ns, stream.earliest_ns,
+                        std::max<int64_t>(op.begin_ns - begin_ns, 0), op);
 }
 
 void Assembler::FinishedRun(Stream& stream, Position at) {

@@ -35,6 +35,14 @@ Def& Append(std::deque<Def>& entries) {
 
 }  // namespace
 
+std::string SessionTitle(const SessionDef& session) {
+  std::string number = session.pooled
+                           ? absl::StrCat("sessions ", session.number, "+")
+                           : absl::StrCat("session ", session.number);
+  if (session.name.empty()) return number;
+  return absl::StrCat(session.name, " (", number, ")");
+}
+
 std::string ShapesText(const Shapes& shapes) {
   return absl::StrJoin(shapes, " ", [](std::string* out, const auto& shape) {
     absl::StrAppend(out, "[", absl::StrJoin(shape, ","), "]");
@@ -68,6 +76,7 @@ const ProcessDef* Catalog::AddProcess(const ProcessInfo& info) {
   static_cast<ProcessInfo&>(def) = info;
   def.name = ValidUtf8(info.name);
   def.clock = ValidUtf8(info.clock);
+  def.why_not_kernel = ValidUtf8(info.why_not_kernel);
   return &def;
 }
 

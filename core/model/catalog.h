@@ -59,6 +59,9 @@ struct OpDef : OpDetails {
   std::string label;  // "$6 Conv2D", or "$6 Conv2D (+2)" for three fused.
 };
 
+// "mobilenet_v2 (session 0)", or "request (sessions 1024+)" for a pool.
+std::string SessionTitle(const SessionDef& session);
+
 // "[1,8,8,3] [3]".
 std::string ShapesText(const Shapes& shapes);
 

@@ -7,8 +7,13 @@
 #define RINGTRACE_CORE_MODEL_EVENTS_H_
 
 #include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
 #include <variant>
+#include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/model/catalog.h"
 #include "core/record/layout.h"
 
@@ -45,10 +50,60 @@ struct Context {
   const OpDef* op = nullptr;  // Likewise, within `run`.
 };
 
-// What the thread of a run used during it.
+// What the thread of a span did during it.
+struct ThreadUse {
+  bool known() const { return watched || sampled; }
+
+  // The kernel's records cover all of it. Otherwise the two times, and the
+  // faults of workers, are unknown.
+  bool watched = false;
+  // The thread sampled itself at both of its edges.
+  bool sampled = false;
+  uint32_t page_faults = 0;  // The thread's own.
+  uint32_t worker_faults =
+      0;  // Of threads without spans, if no other run was open.
+  // Among `page_faults`: those within system calls, which only samples show.
+  uint32_t unrecorded_faults = 0;
+  uint32_t waits = 0;
+  uint32_t preemptions = 0;
+  int64_t preempted_ns = 0;
+  // From when it began to wait until it had a core again.
+  int64_t blocked_ns = 0;
+};
+
+// Who had a core that a preempted thread was waiting for: a run of a session,
+// or else a thread of the process, or with both null what is not watched.
+struct CoreHolder {
+  std::string Title() const;
+
+  const SessionDef* session = nullptr;
+  const NameDef* thread = nullptr;
+  int64_t ns = 0;
+};
+
+// The times at which the thread of an outermost run was off its core, summed.
+struct RunAbsences {
+  struct Times {
+    int64_t preempted_ns = 0;
+    int64_t blocked_ns = 0;
+    int64_t on_core_ns = 0;  // By core only.
+  };
+
+  absl::flat_hash_map<const OpDef*, Times> by_op;  // Null is between ops.
+  std::map<uint32_t, Times> by_core;
+  std::vector<CoreHolder> holders;
+  int64_t back_ns = 0;  // When the last one ended.
+};
+
+inline constexpr uint32_t kUnknownCore = ~uint32_t{0};
+
+// More of what the thread of a run did.
 struct RunUsage {
-  ThreadUsage used;  // Its `core` is where the run ended.
-  uint32_t first_core = 0;
+  // If it was sampled, its CPU time and major faults are those of the run.
+  ThreadUsage used;
+  uint32_t first_core = kUnknownCore;
+  uint32_t last_core = kUnknownCore;
+  std::shared_ptr<RunAbsences> absences;  // If it was watched, and had any.
 };
 
 enum class SpanKind : uint8_t { kRun, kOp, kScope };
@@ -80,7 +135,7 @@ struct SpanEvent {
   // It began in the same tick as its parent, so that their times alone may not
   // say which holds which.
   bool tied = false;
-  // `before` and `after` were sampled for this span at its own edges.
+  // `before` and `after` are the process's own counts at this span's edges.
   bool sampled = false;
   // How many spans were open on its thread when it began.
   uint32_t depth = 0;
@@ -98,8 +153,16 @@ struct SpanEvent {
   // Zero if the process has no usage samples.
   Usage before;
   Usage after;
-  // For a run that one thread sampled at both edges; else null.
-  const RunUsage* run_usage = nullptr;
+  ThreadUse use;
+  const RunUsage* run_usage = nullptr;  // For a run whose `use` is known.
+};
+
+// A thread with open spans was off its core from `ns` on. It comes before them.
+struct OffCoreEvent : Context {
+  int64_t end_ns = 0;
+  bool preempted = false;  // Or else it was blocked.
+  uint32_t core = 0;       // The one that it left.
+  CoreHolder holder;       // If preempted: the one that had it longest.
 };
 
 struct InstantEvent : Context {

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/model/span_player.h"
+#include "core/model/thread_tracker.h"
 #include "core/model/timebase.h"
 
 namespace ringtrace::internal {
@@ -190,6 +191,9 @@ void FinishedRuns::Deliver(ReportedSpans& reported) {
   SpanPlayer(spans, {&track, 1}, reported.runs)
       .Play(trace_, directory_, runs_, sink_, [&](SpanEvent& span) {
         span.after = usage_;
+        if (fits && span.placement == Placement::kThread) {
+          ThreadTracker::AddUse(thread, span.begin_ns, span.end_ns, 0, span);
+        }
         if (frame == nullptr || span.placement == Placement::kDevice) return;
         if (span.depth == 0 && span.placement == Placement::kThread) {
           span.tied = span.begin_ns == frame->span.begin_ns;

@@ -20,7 +20,8 @@ class OpSeries {
            thread.frames.back().span.kind == SpanKind::kRun;
   }
 
-  // The bounds hold for all of the ops, none of which was sampled.
+  // The bounds hold for all of the ops, none of which was sampled or has a
+  // record of the kernel in it.
   OpSeries(ThreadStack& thread, const Usage& before, const Usage& after,
            Sink& sink)
       : thread_(thread), frame_(thread.frames.back()), sink_(sink) {
@@ -30,6 +31,7 @@ class OpSeries {
     span_.run = frame_.span.run;
     span_.before = before;
     span_.after = after;
+    span_.use.watched = thread.kernel.watch != 0;
   }
 
   void Add(const OpDef* op, int64_t begin_ns, int64_t end_ns) {

@@ -51,21 +51,55 @@ void Charge(const Frame& frame, int64_t end_ns, Frame& below) {
   }
 }
 
-// Totals of two threads have no difference worth taking.
-void NoteRunUsage(RunState& run, const Edge& end, SpanEvent& span) {
-  if (!run.usage || end.thread_usage == nullptr ||
-      span.placement != Placement::kThread) {
-    return;
+// Replaces the totals at the frame's begin by what its thread has done since.
+void TakeUse(Frame& frame, const Edge& end, const KernelTotals& now) {
+  ThreadUse& use = frame.span.use;
+  const ThreadUsage* const last = end.thread_usage;
+  use.sampled = use.sampled && last != nullptr;
+  if (use.sampled) {
+    use.page_faults = last->minor_faults + last->major_faults - use.page_faults;
+    use.waits = last->voluntary_switches - use.waits;
+    use.preemptions = last->involuntary_switches - use.preemptions;
+  } else {
+    use = {};
   }
-  const ThreadUsage& last = *end.thread_usage;
-  ThreadUsage& used = run.usage->used;
-  used = {last.cpu_ns - used.cpu_ns,
-          last.minor_faults - used.minor_faults,
-          (last.major_faults - used.major_faults) & kLastId,
-          last.voluntary_switches - used.voluntary_switches,
-          last.involuntary_switches - used.involuntary_switches,
-          last.core};
-  span.run_usage = &*run.usage;
+  const KernelTotals& first = frame.kernel;
+  use.watched = first.watch != 0 && first.watch == now.watch;
+  if (!use.watched) return;
+  const uint32_t recorded = now.page_faults - first.page_faults;
+  use.page_faults = std::max(use.page_faults, recorded);
+  use.unrecorded_faults = use.page_faults - recorded;
+  use.worker_faults = now.worker_faults - first.worker_faults;
+  use.waits = now.waits - first.waits;
+  use.preemptions = now.preemptions - first.preemptions;
+  const int64_t duration_ns = frame.span.duration_ns();
+  use.preempted_ns =
+      std::min(now.preempted_ns - first.preempted_ns, duration_ns);
+  use.blocked_ns = std::min(now.blocked_ns - first.blocked_ns,
+                            duration_ns - use.preempted_ns);
+}
+
+uint32_t CoreAt(const Edge& edge, const KernelTotals& kernel) {
+  return edge.thread_usage != nullptr ? edge.thread_usage->core : kernel.core;
+}
+
+void TakeRunUsage(Frame& frame, const Edge& end, const KernelTotals& now) {
+  SpanEvent& span = frame.span;
+  RunUsage& usage = frame.run->usage;
+  ThreadUsage& used = usage.used;
+  if (span.use.sampled) {
+    const ThreadUsage& last = *end.thread_usage;
+    used.cpu_ns = last.cpu_ns - used.cpu_ns;
+    used.major_faults = (last.major_faults - used.major_faults) & kLastId;
+  } else {
+    used = {};
+  }
+  usage.last_core = CoreAt(end, now);
+  if (!span.use.watched) usage.absences = nullptr;
+  if (RunAbsences* const absences = usage.absences.get()) {
+    absences->by_core[now.core].on_core_ns += span.end_ns - absences->back_ns;
+  }
+  span.run_usage = &usage;
 }
 
 // Makes the top frame a scope, in whatever is around it.
@@ -116,9 +150,8 @@ void Pairer::BeginRun(ThreadStack& thread, const Record& record,
   Frame& frame = Push(thread, thread.frames.size(), record.tag, token, edge);
   run->begin_ns = edge.ns;
   run->before = edge.usage;
-  if (edge.thread_usage != nullptr) {
-    run->usage = {*edge.thread_usage, edge.thread_usage->core};
-  }
+  if (edge.thread_usage != nullptr) run->usage.used = *edge.thread_usage;
+  run->usage.first_core = CoreAt(edge, thread.kernel);
   frame.span.kind = SpanKind::kRun;
   frame.holds = token == 0;
   SetRun(frame, run);
@@ -216,6 +249,7 @@ Frame& Pairer::Push(ThreadStack& thread, size_t index, uint32_t tag,
           : *frames.emplace(frames.begin() + static_cast<ptrdiff_t>(index), tag,
                             token, edge);
   SetPlace(frame, thread, index);
+  frame.kernel = thread.kernel;
   thread.last_edge_ns = edge.ns;
   return frame;
 }
@@ -249,7 +283,7 @@ void Pairer::Pop(ThreadStack& thread, size_t index, const Edge& edge,
   Frame& frame = frames[index];
   thread.last_edge_ns = edge.ns;
   if (index > 0) Charge(frame, edge.ns, frames[index - 1]);
-  Deliver(frame, edge, ending);
+  Deliver(frame, edge, ending, &thread);
   if (index + 1 == frames.size()) {
     frames.pop_back();
   } else {
@@ -300,12 +334,18 @@ void Pairer::GiveUpParked(const Edge& edge, size_t keep) {
   }
 }
 
-void Pairer::Deliver(Frame& frame, const Edge& edge, Ending ending) {
+void Pairer::Deliver(Frame& frame, const Edge& edge, Ending ending,
+                     const ThreadStack* thread) {
   if (edge.after_stop) ending = Ending::kUnfinished;
   SpanEvent& span = frame.span;
   span.end_ns = std::max(edge.ns, span.begin_ns);
   span.after = edge.usage;
   span.sampled = span.sampled && edge.sampled && ending == Ending::kEnded;
+  if (thread != nullptr && ending == Ending::kEnded) {
+    TakeUse(frame, edge, thread->kernel);
+  } else {
+    span.use = {};
+  }
   span.ending =
       ending == Ending::kEnded && edge.clock_jumps != frame.clock_jumps
           ? Ending::kClockStep
@@ -319,7 +359,9 @@ void Pairer::Deliver(Frame& frame, const Edge& edge, Ending ending) {
       frame.run->coverage->Leave(span.begin_ns, span.end_ns);
     }
     if (span.kind == SpanKind::kRun) {
-      NoteRunUsage(*frame.run, edge, span);
+      if (thread != nullptr && span.use.known()) {
+        TakeRunUsage(frame, edge, thread->kernel);
+      }
       runs_.End(frame.run, span);
     } else {
       sink_.OnSpan(span);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/model/recent_events.h"
 #include "core/model/run_table.h"
 #include "core/model/sink.h"
 #include "core/model/trace.h"
@@ -18,13 +19,26 @@ namespace ringtrace::internal {
 struct Edge {
   int64_t ns = 0;
   Usage usage;           // The bound on that side.
-  bool sampled = false;  // `usage` was taken for this edge.
+  bool sampled = false;  // `usage` is the process's own count at this edge.
   // How often the clock had jumped before a begin, or up to and including an
   // end. If the two differ, the span's length is not to be trusted.
   uint64_t clock_jumps = 0;
   // Stop came first, so part of what the span holds may be missing.
   bool after_stop = false;
-  const ThreadUsage* thread_usage = nullptr;
+  const ThreadUsage* thread_usage = nullptr;  // If it was sampled.
+};
+
+// What the kernel's records have said of a thread so far.
+struct KernelTotals {
+  // Numbers a stretch in which none of them is missing. 0 outside such.
+  uint32_t watch = 0;
+  uint32_t page_faults = 0;
+  uint32_t worker_faults = 0;
+  uint32_t waits = 0;
+  uint32_t preemptions = 0;
+  uint32_t core = kUnknownCore;
+  int64_t preempted_ns = 0;
+  int64_t blocked_ns = 0;
 };
 
 // An open span.
@@ -34,11 +48,19 @@ struct Frame {
     span.begin_ns = begin.ns;
     span.before = begin.usage;
     span.sampled = begin.sampled;
+    if (const ThreadUsage* usage = begin.thread_usage) {
+      span.use.sampled = true;
+      span.use.page_faults = usage->minor_faults + usage->major_faults;
+      span.use.waits = usage->voluntary_switches;
+      span.use.preemptions = usage->involuntary_switches;
+    }
   }
 
+  // Until it ends, its `use` holds the totals that were sampled at its begin.
   SpanEvent span;
-  uint32_t tag;    // Of the record that began it.
-  uint32_t token;  // 0 if it is scoped, or a step.
+  KernelTotals kernel;  // At its begin.
+  uint32_t tag;         // Of the record that began it.
+  uint32_t token;       // 0 if it is scoped, or a step.
   // It stands for a span that was refused, so that its end has a begin.
   bool ghost = false;
   uint64_t clock_jumps;
@@ -59,6 +81,9 @@ struct ThreadStack {
   // The latest begin or end on the thread's track. A finished span fits there
   // only after it.
   int64_t last_edge_ns = 0;
+  KernelTotals kernel;
+  bool off_core = false;
+  RecentEvents recent;
 };
 
 // A span with a token stays on the stack of its thread for as long as it may
@@ -113,7 +138,9 @@ class Pairer {
   void Unwind(ThreadStack& thread, size_t size, const Edge& edge);
   void Park(ThreadStack& thread, size_t index);
   void GiveUpParked(const Edge& edge, size_t keep);
-  void Deliver(Frame& frame, const Edge& edge, Ending ending);
+  // `thread` is null unless the span has stayed on that one's stack.
+  void Deliver(Frame& frame, const Edge& edge, Ending ending,
+               const ThreadStack* thread = nullptr);
 
   Trace& trace_;
   RunTable& runs_;

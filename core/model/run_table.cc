@@ -91,6 +91,7 @@ void RunTable::Deliver(RunState* run, SpanEvent span) {
       0, span.duration_ns() - run->coverage->Until(span.end_ns));
   sink_.OnSpan(span);
   run->info.delivered = true;
+  run->usage.absences = nullptr;
   spare_coverages_.push_back(std::exchange(run->coverage, nullptr));
   --directory_.Find(run->session_id, Definition::Type::kSession)->open_runs;
   Remember(run);

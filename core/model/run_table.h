@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -30,7 +29,7 @@ struct RunState {
   int64_t begin_ns = 0;
   Usage before;
   // Its thread's totals at its begin, and what it used once it has ended.
-  std::optional<RunUsage> usage;
+  RunUsage usage;
   // Null once it is delivered.
   Coverage* coverage = nullptr;
   // The table, and each open span that points here.
@@ -66,6 +65,11 @@ class RunTable {
   // run is still open, at the next Settle.
   void End(RunState* run, const SpanEvent& span);
   void Settle();
+
+  // How many recorded runs have begun and not ended.
+  size_t open() const {
+    return coverages_.size() - spare_coverages_.size() - waiting_.size();
+  }
 
   void Release(RunState* run) {
     if (--run->users == 0) spare_runs_.push_back(run);

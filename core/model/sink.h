@@ -31,6 +31,7 @@ class Sink {
   virtual void OnMemory(const MemoryEvent& /*memory*/) {}
   virtual void OnPacket(const PacketEvent& /*packet*/) {}
   virtual void OnFlow(const FlowEvent& /*flow*/) {}
+  virtual void OnOffCore(const OffCoreEvent& /*off*/) {}
   virtual void OnCheckpoint(Checkpoint /*checkpoint*/) {}
 };
 
@@ -57,6 +58,9 @@ class FanOut final : public Sink {
   }
   void OnFlow(const FlowEvent& flow) override {
     for (Sink* sink : sinks_) sink->OnFlow(flow);
+  }
+  void OnOffCore(const OffCoreEvent& off) override {
+    for (Sink* sink : sinks_) sink->OnOffCore(off);
   }
   void OnCheckpoint(Checkpoint checkpoint) override {
     for (Sink* sink : sinks_) sink->OnCheckpoint(checkpoint);

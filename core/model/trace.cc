@@ -65,6 +65,9 @@ FaultText Describe(Fault fault) {
        "runs that lack their delegate's ops because the profiler was set after "
        "TensorFlow Lite had applied the delegate (call SetProfiler before "
        "AllocateTensors and ModifyGraphWithDelegate)"},
+      {"kernel_records_lost",
+       "times that the kernel's records came faster than they were read; the "
+       "spans then open are not covered by them"},
   };
   static_assert(std::size(kTexts) == FaultCounts::kSize);
   return kTexts[static_cast<size_t>(fault)];

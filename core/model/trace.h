@@ -11,10 +11,22 @@
 
 namespace ringtrace::internal {
 
+// The page faults of the recorded processes, none of which is counted twice.
+struct PageFaults {
+  uint64_t all = 0;  // But for the flushers'. 0 if unknown.
+  // Of recording threads, between the first and the last sample of each.
+  uint64_t of_recorders = 0;
+  // Of threads without spans: while one run was open, and while several were.
+  uint64_t of_workers_in_run = 0;
+  uint64_t of_workers_beside_runs = 0;
+};
+
 struct Trace {
   Catalog catalog;
   // So far. Any stage may add to it, and every output states it.
   FaultCounts faults;
+  PageFaults page_faults;
+  bool has_estimated_ops = false;  // See kPlacedByEstimate.
   // The last RunInfo::serial given out.
   uint64_t runs = 0;
   // How far the events have got.

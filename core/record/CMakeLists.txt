@@ -9,4 +9,5 @@ ringtrace_folder(record HOT
     listener_timeout.h mailbox.cc mailbox.h name_table.cc name_table.h
     producer.cc producer.h queries.cc record.cc recording.h registry.cc
     registry.h ring.cc ring.h run_picker.cc run_picker.h sized.h threads.cc
-    threads.h token_blocks.cc token_blocks.h usage.cc usage.h)
+    threads.h token_blocks.cc token_blocks.h usage.cc usage.h
+    watch_request.h)

@@ -22,9 +22,34 @@ inline constexpr uint32_t kRefusedId = 1;  // Asked for beyond a limit.
 inline constexpr uint32_t kFirstId = 2;
 inline constexpr uint32_t kLastId = (1U << (32 - kKindBits)) - 1;
 
-// The id of a kUsage record: which neighbours it was taken for.
+// In the id of a sample: which neighbours it was taken for.
 inline constexpr uint32_t kClosesPrevious = 1;
 inline constexpr uint32_t kOpensNext = 2;
+inline constexpr int kEdgeBits = 2;
+
+// The flusher passes on what the kernel said as the records of this ring. Those
+// of the host's threads have the numbers after it.
+inline constexpr uint32_t kKernelRing = 0;
+
+// What a kKernel record says of a thread. Captures store these numbers.
+enum class KernelFact : uint32_t {
+  kWatched,  // From here on, nothing that it does is left out.
+  kLost,     // Until its next kWatched, anything may be. Thread 0 means all.
+  kGone,
+  kPageFault,
+  kOnCore,
+  kPreempted,  // It left its core, though it could have run on.
+  kBlocked,    // It left its core to wait for something.
+};
+inline constexpr int kKernelFactBits = 3;
+
+// The `detail` of a switch is its core, and that of kWatched is 1 for a thread
+// that records or has called Start, and so is no runtime's worker.
+constexpr Record KernelRecord(uint64_t ticks, KernelFact fact, uint32_t tid,
+                              uint32_t detail = 0) {
+  const uint32_t id = detail << kKernelFactBits | static_cast<uint32_t>(fact);
+  return {ticks, Tag(Kind::kKernel, id), tid};
+}
 
 // See ringtrace::OpInfo.
 struct OpDetails {
@@ -53,20 +78,29 @@ struct Definition {
   uint64_t ticks = 0;  // When the session ended.
 };
 
-// The process-wide counters of getrusage. Neither ever falls.
+// The process's peak RSS and minor page faults. Neither ever falls.
 struct Usage {
   uint64_t maxrss_kb = 0;
   uint64_t minflt = 0;
 };
 
-// What one thread has used so far, sampled at the edges of its runs.
+// A sample: what one thread has used so far.
 struct ThreadUsage {
-  uint64_t cpu_ns = 0;
+  uint64_t cpu_ns = 0;  // It may be up to `cpu_step_us` behind.
   uint32_t minor_faults = 0;
   uint32_t major_faults = 0;
   uint32_t voluntary_switches = 0;
   uint32_t involuntary_switches = 0;
   uint32_t core = 0;
+  uint32_t maxrss_kb = 0;  // Of the process. 0 if unknown.
+  uint32_t cpu_step_us = 0;
+};
+
+// Where the figures of single spans come from. Files store these numbers.
+enum class UsageSource : uint8_t {
+  kProcess,  // Samples of the whole process, as 0.1.0 and ONE take them.
+  kSamples,  // Each thread's samples of itself.
+  kKernel,   // Those, and the kernel's record of each fault and switch.
 };
 
 // A value that the flusher read from the board.
@@ -110,6 +144,7 @@ enum class Fault : uint8_t {
   kSkippedRun,
   kDamagedInput,
   kLateProfiler,
+  kKernelLost,
   kCount,
 };
 
@@ -144,6 +179,8 @@ struct ProcessInfo {
   int64_t start_unix_ns = 0;  // CLOCK_REALTIME at `start`.
   bool has_usage = false;
   Usage start_usage;
+  UsageSource usage_source = UsageSource::kProcess;
+  std::string why_not_kernel;  // For kSamples: a clause for people.
   // The type of each core by its number, such as "big" or "LITTLE". Empty if
   // they are all alike.
   std::vector<std::string> core_types;
@@ -156,6 +193,8 @@ struct Sweep {
   // Sampled after the rings were read, and before `sampled_ticks`.
   Usage usage;
   uint64_t sampled_ticks = 0;
+  // The page faults of all threads but the flusher, since the sweep before.
+  uint64_t host_faults = 0;
   uint64_t stop_ticks = 0;        // When Stop was called, or 0.
   uint64_t rss_kb = 0;            // 0 if it was not read this time.
   std::vector<Reading> readings;  // Empty in most sweeps.

@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 
+#include <array>
 #include <atomic>
 #include <utility>
 
@@ -11,12 +12,16 @@
 namespace ringtrace::internal {
 namespace {
 
-constexpr int32_t kSampleSlots = 2;
+constexpr int32_t kSampleSlots = 3;
 constexpr int64_t kBlockedNapNs = 50000;
 
-Record UsageRecord(uint64_t ticks, uint32_t edges, const Usage& usage) {
-  return {ticks, Tag(Kind::kUsage, edges),
-          static_cast<uint32_t>(usage.maxrss_kb)};
+std::array<Record, kSampleSlots> SampleRecords(uint64_t ticks, uint32_t edges,
+                                               const ThreadUsage& usage) {
+  return {Record{ticks, Tag(Kind::kSample, usage.core << kEdgeBits | edges),
+                 usage.maxrss_kb},
+          More(usage.cpu_ns, usage.major_faults, usage.minor_faults),
+          More(usage.voluntary_switches, usage.cpu_step_us,
+               usage.involuntary_switches)};
 }
 
 }  // namespace
@@ -56,7 +61,8 @@ void Producer::Abandon() { Put(this, Record{Now(), Tag(Kind::kThreadEnd), 0}); }
 uint32_t Producer::Enter(uint32_t tag, uint32_t arg) {
   if (!TakeOrDrop(2)) return 0;
   const uint64_t now = Now();
-  const bool sampled = KindOf(tag) == Kind::kOp && TakeSampleIfDue(now);
+  const bool sampled =
+      KindOf(tag) == Kind::kOp && OpIsDue(now) && TakeSampleSlots();
   PutBegin(sampled, {now, tag, arg});
   return lease_ | (sampled ? kSampledBit : 0);
 }
@@ -64,9 +70,11 @@ uint32_t Producer::Enter(uint32_t tag, uint32_t arg) {
 void Producer::Leave(uint32_t guard_lease, uint32_t tag) {
   const uint64_t now = Now();
   const Record end = {now, Tag(Kind::kEnd), tag};
-  const bool due = KindOf(tag) == Kind::kOp && now >= budget_.due_at();
+  // An end alone gives no figure of its op, only a closer bound on the peak
+  // RSS.
+  const bool due = KindOf(tag) == Kind::kOp && now >= budget_.full_at();
   if (!due && (guard_lease & kSampledBit) == 0) return Put(this, end);
-  const Usage usage = Sample();
+  const ThreadUsage usage = Sample();
   PutEnd(end, &usage);
 }
 
@@ -98,16 +106,15 @@ void Producer::LeaveRun(const RunFrame& frame) {
   picker_.LeaveScoped(static_cast<Admission>(frame.outer[1] >> 1));
   if (frame.run.id == 0) return;
   const Record end = {now, Tag(Kind::kEnd), frame.tag};
-  if ((frame.lease & kSampleBits) != 0 || step_sampled_ ||
-      now >= budget_.due_at()) {
-    const Usage usage = Sample();
+  if ((frame.lease & kSampledBit) != 0 || step_sampled_) {
+    const ThreadUsage usage = Sample();
     // The last step ends before the sample, in the spare slot.
     if (!step_ended_) {
       --room;
       PutEnd({now, Tag(Kind::kStepEnd), frame.run.id},
              step_sampled_ ? &usage : nullptr);
     }
-    EndSampledRun(frame.lease, end, usage);
+    EndSampledRun(end, usage);
   } else {
     Put(this, end);
   }
@@ -121,9 +128,10 @@ void Producer::LeaveRun(const RunFrame& frame) {
 void Producer::Step(uint32_t tag, uint32_t run) {
   const uint64_t now = Now();
   if (run != open_run_) return Count(Fault::kBadStep);
-  const bool due = now >= budget_.due_at();
-  const bool sampled = due || step_sampled_;
-  const int32_t needed = sampled ? 2 + kSampleSlots : 1;
+  // With a sample, the step before needs an end of its own.
+  constexpr int32_t kExtraSlots = 1 + kSampleSlots;
+  const int32_t needed =
+      step_sampled_ || now >= budget_.due_at() ? 1 + kExtraSlots : 1;
   const Record step_end = {now, Tag(Kind::kStepEnd), run};
   if (room < needed) Renew();
   if (room < needed) {
@@ -134,18 +142,21 @@ void Producer::Step(uint32_t tag, uint32_t run) {
       step_ended_ = room <= 0;
     }
     const bool taken = TakeOrDrop(1);
-    SetStepSampled(taken && TakeSampleIfDue(Now()));
+    SetStepSampled(taken && OpIsDue(Now()) && TakeSampleSlots());
     if (taken) PutBegin(step_sampled_, {Now(), tag, run});
     return;
   }
-  room -= needed;
-  if (!sampled) return Put(this, Record{now, tag, run});
+  --room;
+  const bool due = OpIsDue(now);
+  if (!due && !step_sampled_) return Put(this, Record{now, tag, run});
+  room -= kExtraSlots;  // They are there, even if `room` is now limited.
+  window_.LeaveOut(kExtraSlots);
   // A step that was sampled at its begin is sampled at its end. That sample
   // must not count as the next step's begin, or every step would be sampled.
-  const Usage usage = Sample();
-  SetStepSampled(due);
-  Put(this, step_end, UsageRecord(now, kClosesPrevious | kOpensNext, usage),
-      More(usage.minflt), Record{Now(), tag, run});
+  step_sampled_ = due;
+  const auto sample =
+      SampleRecords(now, kClosesPrevious | (due ? kOpensNext : 0), Sample());
+  Put(this, step_end, sample[0], sample[1], sample[2], Record{Now(), tag, run});
 }
 
 ringtrace_token Producer::Open(Kind kind, uint32_t id, uint32_t run) {
@@ -153,7 +164,7 @@ ringtrace_token Producer::Open(Kind kind, uint32_t id, uint32_t run) {
   if (!TakeOrDrop(is_op ? 2 : 1)) return {0, generation_ | kDroppedBit};
   uint32_t token = TakeToken();
   const uint64_t now = Now();
-  const bool sampled = is_op && TakeSampleIfDue(now);
+  const bool sampled = is_op && OpIsDue(now) && TakeSampleSlots();
   if (sampled) token |= kSampledBit;
   if (is_op) {
     PutBegin(sampled, {now, Tag(kind, id), run}, More(0, 0, token));
@@ -191,8 +202,8 @@ void Producer::Close(uint32_t token) {
   const Record end = {now, Tag(Kind::kClose), token};
   if ((token & kSampledBit) == 0) {
     Put(this, end);
-  } else if (const Usage usage = Sample(); (token & kRunBit) != 0) {
-    EndSampledRun(token, end, usage);
+  } else if (const ThreadUsage usage = Sample(); (token & kRunBit) != 0) {
+    EndSampledRun(end, usage);
   } else {
     PutEnd(end, &usage);
   }
@@ -241,41 +252,74 @@ bool Producer::TakeOrDrop(int32_t count) {
 }
 
 void Producer::Renew() {
+  UnlimitRoom();
   Refill();
   if (room > 0) step_ended_ = false;
+  // The next op is to look whether the window has come.
+  if (window_.phase() == SampleWindow::Phase::kBefore) sample_at = 0;
 }
 
-bool Producer::TakeSampleIfDue(uint64_t now) {
-  return now >= budget_.due_at() && Take(kSampleSlots);
+bool Producer::OpIsDue(uint64_t now) {
+  window_.BeginOp(claimed(), now >= budget_.due_at());
+  ScheduleSample();
+  return now >= SampleDueAt();
 }
 
-Usage Producer::Sample() {
+bool Producer::TakeSampleSlots() {
+  if (!Take(kSampleSlots)) return false;
+  window_.LeaveOut(kSampleSlots);
+  return true;
+}
+
+ThreadUsage Producer::Sample() {
+  const RecordingSettings& settings = recording_->settings;
   const uint64_t begin = Now();
-  const Usage usage = recording_->settings.read_usage();
-  budget_.Spend(begin, Now());
-  SetStepSampled(step_sampled_);
+  ThreadUsage usage = settings.read_thread_usage();
+  const uint64_t end = Now();
+  budget_.Spend(begin, end);
+  if (end < budget_.due_at()) window_.RunOutOfCredit();
+  ScheduleSample();
+  if (usage.maxrss_kb <= settings.inherited_rss_kb) usage.maxrss_kb = 0;
+  usage.cpu_step_us = settings.cpu_step_us;
   return usage;
 }
 
 void Producer::SetStepSampled(bool sampled) {
   step_sampled_ = sampled;
-  sample_at = sampled ? 0 : budget_.due_at();
+  ScheduleSample();
+}
+
+void Producer::ScheduleSample() {
+  sample_at = step_sampled_ ? 0 : SampleDueAt();
+  if (window_.phase() != SampleWindow::Phase::kBefore) return;
+  const int32_t ahead = window_.SlotsAhead(claimed());
+  if (ahead > 0) {
+    LimitRoom(ahead);
+  } else {
+    sample_at = 0;
+  }
+}
+
+template <typename... Records>
+void Producer::PutSampleThen(uint64_t ticks, const ThreadUsage& usage,
+                             Records... begin) {
+  const auto sample = SampleRecords(ticks, kOpensNext, usage);
+  Put(this, sample[0], sample[1], sample[2], begin...);
 }
 
 // An op's own samples lie outside it, and are published with their edge.
 template <typename... Records>
 void Producer::PutBegin(bool sampled, Record begin, Records... more) {
   if (!sampled) return Put(this, begin, more...);
-  const Usage usage = Sample();
+  const ThreadUsage usage = Sample();
   begin.value = Now();
-  Put(this, UsageRecord(begin.value, kOpensNext, usage), More(usage.minflt),
-      begin, more...);
+  PutSampleThen(begin.value, usage, begin, more...);
 }
 
-void Producer::PutEnd(const Record& end, const Usage* usage) {
-  if (usage == nullptr || !Take(kSampleSlots)) return Put(this, end);
-  Put(this, end, UsageRecord(end.value, kClosesPrevious, *usage),
-      More(usage->minflt));
+void Producer::PutEnd(const Record& end, const ThreadUsage* usage) {
+  if (usage == nullptr || !TakeSampleSlots()) return Put(this, end);
+  const auto sample = SampleRecords(end.value, kClosesPrevious, *usage);
+  Put(this, end, sample[0], sample[1], sample[2]);
 }
 
 // Decides on a run and, if it is to be recorded, takes its slots.
@@ -295,53 +339,33 @@ Admission Producer::AdmitRun(Admission inherited, uint32_t subgraph,
   return TakeOrDrop(slots_needed) ? Admission::kRecorded : Admission::kDropped;
 }
 
-// Writes the begin of a run, and returns the bits that say how it was sampled.
-// An outermost run may exceed the budget for samples a little, since its ops
-// would otherwise have used it all up.
+// Writes the begin of a run, and returns kSampledBit if it was sampled. An
+// outermost run may exceed the budget for samples a little, since its ops would
+// otherwise have used it all up; but not while they are the ones to go without.
 uint32_t Producer::BeginRun(bool outermost, uint32_t tag, uint32_t run,
-                            bool bits_in_run) {
+                            bool bit_in_run) {
   const uint64_t now = Now();
-  uint32_t bits = 0;
-  if (outermost && budget_.MayBorrow(now) && Take(kSampleSlots)) {
-    bits = kSampledBit |
-           (PutThreadUsage(now, SampleThread()) ? kThreadSampledBit : 0);
-  } else if (TakeSampleIfDue(now)) {
-    bits = kSampledBit;
-  }
-  const Record begin = {now, tag, bits_in_run ? run | bits : run};
-  if (bits == 0) {
+  const bool due = outermost && window_.phase() != SampleWindow::Phase::kMissed
+                       ? budget_.MayBorrow(now)
+                       : now >= budget_.full_at();
+  const uint32_t bit = due && TakeSampleSlots() ? kSampledBit : 0;
+  const Record begin = {now, tag, bit_in_run ? run | bit : run};
+  if (bit == 0) {
     Put(this, begin);
   } else {
-    const Usage usage = Sample();
-    Put(this, UsageRecord(now, kOpensNext, usage), More(usage.minflt), begin);
+    PutSampleThen(now, Sample(), begin);
   }
-  return bits;
+  if (outermost && budget_.limited()) {
+    window_.BeginRun(begin.id(), claimed());
+    ScheduleSample();
+  }
+  return bit;
 }
 
-// A run's samples lie inside it. On a crowded core the kernel often takes the
-// core away within one, and the run's caller waits for that too.
-void Producer::EndSampledRun(uint32_t bits, Record end, const Usage& usage) {
-  const bool with_thread = (bits & kThreadSampledBit) != 0;
-  const ThreadUsage thread = with_thread ? SampleThread() : ThreadUsage();
+// A run's samples lie inside it, since its caller waits for them too.
+void Producer::EndSampledRun(Record end, const ThreadUsage& usage) {
   end.value = Now();
-  if (with_thread) PutThreadUsage(end.value, thread);
   PutEnd(end, &usage);
-}
-
-ThreadUsage Producer::SampleThread() {
-  const uint64_t begin = Now();
-  const ThreadUsage usage = recording_->settings.read_thread_usage();
-  budget_.SpendExtra(begin, Now());
-  return usage;
-}
-
-// It goes ahead of the run's begin or end, which is at `ticks`.
-bool Producer::PutThreadUsage(uint64_t ticks, const ThreadUsage& usage) {
-  if (!Take(3)) return false;
-  Put(this, Record{ticks, Tag(Kind::kThreadUsage), usage.core},
-      More(usage.cpu_ns, usage.major_faults, usage.minor_faults),
-      More(usage.voluntary_switches, 0, usage.involuntary_switches));
-  return true;
 }
 
 uint32_t Producer::TakeToken() {

@@ -21,13 +21,11 @@ namespace ringtrace::internal {
 // A lease numbers one thread's use of a ring. A scoped span keeps it, to tell
 // at its end that it is still on the ring where it began.
 //
-// In a lease or a token id: how the begin was sampled, and so the end must be.
+// In a lease or a token id: the begin was sampled, and so the end must be.
 inline constexpr uint32_t kSampledBit = 1;
-inline constexpr uint32_t kThreadSampledBit = 2;
-inline constexpr uint32_t kSampleBits = kSampledBit | kThreadSampledBit;
 // In a token id: it is a run's, whose end the RunPicker must hear of.
 inline constexpr uint32_t kRunBit = 4;
-static_assert((kSampleBits | kRunBit) < kTokenStride);
+static_assert((kSampledBit | kRunBit) < kTokenStride);
 // A generation numbers a recording, from its Start to its Stop.
 //
 // In the generation of a token: it was dropped or skipped, and so are its ops.
@@ -97,24 +95,31 @@ class Producer : public Ring {
   bool TakeOrDrop(int32_t count);
   void Renew();
 
-  // Whether a begin is to be sampled. If so, its slots are taken.
-  bool TakeSampleIfDue(uint64_t now);
-  Usage Sample();
-  ThreadUsage SampleThread();
+  // The tick from which an op may be sampled.
+  uint64_t SampleDueAt() const {
+    return window_.saving() ? budget_.full_at() : budget_.due_at();
+  }
+  // Whether an op that has just claimed its slots is to be sampled.
+  bool OpIsDue(uint64_t now);
+  bool TakeSampleSlots();
+  ThreadUsage Sample();
   void SetStepSampled(bool sampled);
+  // Tells inlined code when to call the library for the next sample.
+  void ScheduleSample();
+  template <typename... Records>
+  void PutSampleThen(uint64_t ticks, const ThreadUsage& usage,
+                     Records... begin);
 
   template <typename... Records>
   void PutBegin(bool sampled, Record begin, Records... more);
   // With `usage`, unless that is null or there is no room for it.
-  void PutEnd(const Record& end, const Usage* usage);
+  void PutEnd(const Record& end, const ThreadUsage* usage);
 
   Admission AdmitRun(Admission inherited, uint32_t subgraph, bool paused,
                      int32_t slots_needed);
   uint32_t BeginRun(bool outermost, uint32_t tag, uint32_t run,
-                    bool bits_in_run);
-  // `bits` has the kSampleBits of its begin.
-  void EndSampledRun(uint32_t bits, Record end, const Usage& usage);
-  bool PutThreadUsage(uint64_t ticks, const ThreadUsage& usage);
+                    bool bit_in_run);
+  void EndSampledRun(Record end, const ThreadUsage& usage);
 
   uint32_t TakeToken();
 
@@ -122,6 +127,7 @@ class Producer : public Ring {
   const uint32_t generation_;
   uint32_t lease_ = 0;
   UsageBudget budget_;
+  SampleWindow window_;
   RunPicker picker_;
   ListenerTimeout listener_timeout_{/*limit_ns=*/200'000'000};
   uint32_t open_run_ = 0;      // The innermost scoped run.

@@ -84,7 +84,7 @@ Producer* ProducerForRun(bool& paused, ringtrace_token& token) {
 // its recording goes on, a fiber has carried the guard away.
 Producer* ProducerOfLease(uint32_t lease) {
   Producer* const producer = OwnProducer();
-  if (producer != nullptr && producer->own_lease() == (lease & ~kSampleBits)) {
+  if (producer != nullptr && producer->own_lease() == (lease & ~kSampledBit)) {
     return producer;
   }
   if (IsCurrentLease(lease)) CountFault(Fault::kBadEnd);

@@ -38,6 +38,7 @@ Ring::~Ring() {
 
 void Ring::ForgetReservations() {
   Refill();
+  withheld_ = 0;
   room = static_cast<int32_t>(capacity() - (head - seen_tail_)) - headroom();
 }
 

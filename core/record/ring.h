@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "absl/types/span.h"
 #include "ringtrace/internal/abi.h"
@@ -43,6 +44,20 @@ class Ring : public Cursor {
     room += static_cast<int32_t>(tail - seen_tail_);
     seen_tail_ = tail;
   }
+
+  // The slots that are written or reserved, counted from an arbitrary start.
+  uint32_t claimed() const {
+    return seen_tail_ - static_cast<uint32_t>(room + withheld_);
+  }
+
+  // Shows inlined code no more room than `slots_shown`, so that it calls the
+  // library once it has claimed those.
+  void LimitRoom(int32_t slots_shown) {
+    const int32_t all = room + withheld_;
+    room = std::min(all, slots_shown);
+    withheld_ = all - room;
+  }
+  void UnlimitRoom() { room += std::exchange(withheld_, 0); }
 
   // Whether the reader had caught up at the last Refill.
   bool drained() const { return seen_tail_ == head; }
@@ -89,6 +104,7 @@ class Ring : public Cursor {
 
   const bool owns_slots_;
   uint32_t seen_tail_;
+  int32_t withheld_ = 0;
   std::atomic<size_t> dropped_{0};
 
   alignas(kCacheLine) std::atomic<uint32_t> tail_;

@@ -15,6 +15,7 @@
 
 #include "core/record/limits.h"
 #include "core/record/registry.h"
+#include "core/record/watch_request.h"
 #include "ringtrace/internal/write.h"
 
 namespace ringtrace::internal {
@@ -186,8 +187,9 @@ Producer* TakeOrMakeRing(uint32_t generation) {
     lock.lock();
     if (!IsCurrentGeneration(generation)) return nullptr;
     if (label != nullptr) ShowToLeakCheckers(made);
-    const auto number = static_cast<uint32_t>(pool->all.size());
-    if (made->ok() && number < kMaxRings &&
+    const auto number =
+        kKernelRing + 1 + static_cast<uint32_t>(pool->all.size());
+    if (made->ok() && pool->all.size() < kMaxRings &&
         recording->mailbox.Post({made.get(), 0, number})) {
       if (label != nullptr) {
         label->number = number;
@@ -208,20 +210,31 @@ bool OutOfRings() { return out_of_rings_at == rings_returned; }
 uint32_t LeaseToThisThread() {
   const std::lock_guard lock(ColdMutex());
   if (has_exit_key) pthread_setspecific(exit_key, &exit_key);
-  // It leaves kSampleBits free, and is never 0.
-  constexpr uint32_t kStride = kSampleBits + 1;
+  // It leaves kSampledBit free, and is never 0.
+  constexpr uint32_t kStride = kSampledBit + 1;
   const uint32_t lease =
       std::max(last_lease.load(std::memory_order_relaxed) + kStride, kStride);
   last_lease.store(lease, std::memory_order_relaxed);
   return lease;
 }
 
+std::shared_ptr<Recording> RecordingOf(uint32_t generation) {
+  const std::lock_guard lock(ColdMutex());
+  return IsCurrentGeneration(generation) ? pool->recording : nullptr;
+}
+
 Producer* Attach(uint32_t generation) {
+  constexpr int64_t kWatchWaitNs = 2'000'000;
   ColdSection section;
   Detach(section);
   Producer* producer = nullptr;
   try {
-    producer = TakeOrMakeRing(generation);
+    if (const auto recording = RecordingOf(generation)) {
+      // The flusher answers while this thread touches the pages of its ring.
+      const WatchRequest request(*recording);
+      producer = TakeOrMakeRing(generation);
+      request.Await(kWatchWaitNs);
+    }
   } catch (const std::exception&) {
     process_faults.Add(Fault::kThreadLimit);
   }
@@ -250,7 +263,7 @@ void Activate(std::shared_ptr<Recording> recording) {
   }
   pool = fresh.release();
   first_lease.store(
-      last_lease.load(std::memory_order_relaxed) + kSampleBits + 1,
+      last_lease.load(std::memory_order_relaxed) + kSampledBit + 1,
       std::memory_order_relaxed);
   ++rings_returned;
   last_generation = last_generation % (kSkippedBit - 1) + 1;

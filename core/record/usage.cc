@@ -3,29 +3,47 @@
 #include <sched.h>
 #include <sys/resource.h>
 
-#include <ctime>
-
 namespace ringtrace::internal {
-
-Usage ReadUsage() {
-  rusage usage = {};
-  getrusage(RUSAGE_SELF, &usage);
-  // Unsigned first: a 32-bit count passes LONG_MAX long before it wraps.
-  return {static_cast<size_t>(usage.ru_maxrss),
-          static_cast<size_t>(usage.ru_minflt)};
-}
 
 ThreadUsage ReadThreadUsage() {
   rusage usage = {};
   getrusage(RUSAGE_THREAD, &usage);
-  timespec cpu = {};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
-  return {static_cast<uint64_t>(int64_t{cpu.tv_sec} * 1000000000 + cpu.tv_nsec),
+  const auto ns = [](const timeval& time) {
+    return static_cast<uint64_t>(int64_t{time.tv_sec} * 1'000'000'000 +
+                                 int64_t{time.tv_usec} * 1000);
+  };
+  return {ns(usage.ru_utime) + ns(usage.ru_stime),
           static_cast<uint32_t>(usage.ru_minflt),
           static_cast<uint32_t>(usage.ru_majflt),
           static_cast<uint32_t>(usage.ru_nvcsw),
           static_cast<uint32_t>(usage.ru_nivcsw),
-          static_cast<uint32_t>(sched_getcpu())};
+          static_cast<uint32_t>(std::max(sched_getcpu(), 0)),
+          static_cast<uint32_t>(usage.ru_maxrss)};
+}
+
+void SampleWindow::BeginRun(uint32_t subgraph, uint32_t claimed) {
+  // The last run ended before its window did, so its next starts over.
+  if (phase_ == Phase::kBefore || phase_ == Phase::kInside) {
+    places_[current_].start = 0;
+  }
+  origin_ = claimed;
+  phase_ = Phase::kBefore;
+  const uint32_t last_start = places_[current_].start;
+  for (current_ = 0; current_ < places_.size(); ++current_) {
+    if (places_[current_].subgraph == subgraph) return;
+  }
+  current_ = oldest_;
+  oldest_ = (oldest_ + 1) % static_cast<uint32_t>(places_.size());
+  // So many subgraphs are likely a session for each request, all of one model.
+  Place& place = places_[current_];
+  place = {subgraph, place.subgraph == kNoId ? 0 : last_start};
+}
+
+void SampleWindow::BeginOp(uint32_t claimed, bool has_credit) {
+  if (phase_ == Phase::kBefore && SlotsAhead(claimed) < 0) {
+    phase_ = has_credit ? Phase::kInside : Phase::kMissed;
+  }
+  if (phase_ == Phase::kInside) places_[current_].start = claimed - origin_;
 }
 
 }  // namespace ringtrace::internal

@@ -76,6 +76,9 @@ class Analysis final : public Sink {
     packets_.OnPacket(packet);
   }
   void OnFlow(const FlowEvent& flow) override { timelines_.OnFlow(flow); }
+  void OnOffCore(const OffCoreEvent& off) override {
+    timelines_.OnOffCore(off);
+  }
   void OnCheckpoint(Checkpoint checkpoint) override {
     memory_.OnCheckpoint(checkpoint);
     packets_.OnCheckpoint(checkpoint);

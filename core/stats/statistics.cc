@@ -68,7 +68,10 @@ void Statistics::OnSpan(const SpanEvent& span) {
   }
   if (!run.outermost()) return;
   const uint32_t session = run.subgraph->session->slot;
-  if (span.counts()) sessions_[session].runs.Add(span.duration_ns());
+  if (span.counts()) {
+    sessions_[session].runs.Add(span.duration_ns());
+    sessions_[session].use.Add(span);
+  }
   if (run.warmup) ++sessions_[session].warmups;
 }
 

@@ -12,6 +12,7 @@
 #include "core/model/sink.h"
 #include "core/stats/by_slot.h"
 #include "core/stats/histogram.h"
+#include "core/stats/use_stats.h"
 
 namespace ringtrace::internal {
 
@@ -20,6 +21,7 @@ struct SpanStats {
   void Add(const SpanEvent& span) {
     durations.Add(span.duration_ns());
     self_ns = SaturatingAdd(self_ns, span.self_ns);
+    use.Add(span);
     if (span.sampled && span.after.minflt >= span.before.minflt) {
       ++sampled;
       faults += span.after.minflt - span.before.minflt;
@@ -27,10 +29,12 @@ struct SpanStats {
   }
 
   int64_t self_ns = 0;
-  // How many spans were sampled at both edges, and the page faults in those.
+  // In files of 0.1.0 and ONE: how many spans had the whole process sampled at
+  // both edges, and its page faults in those.
   uint64_t sampled = 0;
   uint64_t faults = 0;
   Histogram durations;
+  UseStats use;
 };
 
 // An amount of work, and the time of those spans whose amount is known.
@@ -55,6 +59,7 @@ struct Rate {
 struct SessionStats {
   uint64_t warmups = 0;
   Histogram runs;  // The outermost ones, whose sum is the session's time.
+  UseStats use;    // Of those.
 };
 
 struct CounterStats {

@@ -11,8 +11,8 @@ function(ringtrace_add_host name)
   endif()
 endfunction()
 
-ringtrace_add_host(host_program programs/main.cc programs/lifetime.cc
-  programs/load.cc programs/state.cc programs/work.cc)
+ringtrace_add_host(host_program programs/main.cc programs/competing.cc
+  programs/lifetime.cc programs/load.cc programs/state.cc programs/work.cc)
 ringtrace_add_host(host_allocator programs/allocator.cc)
 target_link_libraries(host_program PRIVATE ringtrace)
 target_link_libraries(host_allocator PRIVATE ringtrace)
@@ -44,3 +44,10 @@ target_link_libraries(host_globals_last PRIVATE ringtrace_internal)
 ringtrace_add_test(hosts_test SOURCES fixture.cc PROGRAMS
   host_program host_allocator host_loader host_plugin_first host_plugin_second
   host_globals_shared host_globals_first host_globals_last)
+if(TARGET ringtrace_cli)
+  add_dependencies(hosts_test ringtrace_cli)
+  target_compile_definitions(hosts_test PRIVATE
+    "RINGTRACE_CLI_PATH=\"$<TARGET_FILE:ringtrace_cli>\"")
+else()
+  target_compile_definitions(hosts_test PRIVATE "RINGTRACE_CLI_PATH=\"\"")
+endif()

@@ -67,7 +67,8 @@ Timeline::Timeline(const std::string& path) : json(ReadJson(path)) {
   for (const Json& event : json["traceEvents"].items) {
     const std::string& phase = event["ph"].text;
     if (phase != "X" && phase != "i") continue;
-    if (!event["args"].Has("unfinished")) ++events[event["name"].text];
+    if (!event["args"].Has("unfinished") && event["cat"].text != "off_core")
+      ++events[event["name"].text];
     if (phase != "X") continue;
     const int64_t begin = std::llround(event["ts"].number * 1000);
     tracks[{event["pid"].integer, event["tid"].integer}].emplace_back(

@@ -42,7 +42,7 @@ struct Timeline {
 
   Json json;
   bool complete = false;
-  Counts events;  // Whole spans and instants, by name.
+  Counts events;  // The host's whole spans and instants, by name.
   Counts faults;  // Those that are not 0, but for waits.
 };
 

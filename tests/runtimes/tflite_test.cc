@@ -3,6 +3,9 @@
 
 #include "ringtrace/adapters/tflite.h"
 
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
 #include <cmath>
 #include <filesystem>
 #include <map>
@@ -12,6 +15,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "ringtrace/macros.h"
 #include "tests/core/include/allocations.h"
 #include "tests/runtimes/profile.h"
 #include "tools/tflite_demo/model.h"
@@ -39,8 +43,8 @@ std::string OutputOf(const Model& model) {
 class RealTfLite : public Profile {
  protected:
   struct Network {
-    Network(const char* name, const char* file, bool xnnpack)
-        : model(ModelPath(file), xnnpack), profiler(name, model) {
+    Network(const char* name, const char* file, bool xnnpack, int threads = 1)
+        : model(ModelPath(file), xnnpack, threads), profiler(name, model) {
       model.SetProfiler(&profiler);
     }
 
@@ -149,6 +153,41 @@ TEST_F(RealTfLite, NamesTheLayersOfTwoModelsAtOnceWithAndWithoutXnnpack) {
     const bool depthwise = op["name"].text.find("DWConv") != std::string::npos;
     EXPECT_EQ(op["type"].text == "DEPTHWISE_CONV_2D", depthwise)
         << op["layer"].text;
+  }
+}
+
+int64_t FaultsOf(int who) {
+  rusage usage = {};
+  getrusage(who, &usage);
+  return usage.ru_minflt + usage.ru_majflt;
+}
+
+TEST_F(RealTfLite, TheFaultsOfXnnpacksSecondThreadGoToTheRunAndItsOps) {
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // So that the first run has many.
+  Network network("hand", kHand, /*xnnpack=*/true, /*threads=*/2);
+  network.model.AllocateTensors();
+  Record();
+  RINGTRACE_INSTANT("this thread has its ring now");
+  Flush();
+  int64_t all = -FaultsOf(RUSAGE_SELF);
+  int64_t own = -FaultsOf(RUSAGE_THREAD);
+  network.model.Invoke();
+  own += FaultsOf(RUSAGE_THREAD);
+  all += FaultsOf(RUSAGE_SELF);
+  const Json report = Report();
+  const Json session = report["sessions"].items.at(0);
+  if (session["usage_source"].text != "kernel")
+    GTEST_SKIP() << "the kernel refused";
+  const int64_t workers = session["worker_faults"].integer;
+  EXPECT_GT(workers, 0);
+  // A few are the adapter's own, before the run begins; more are the flusher's.
+  EXPECT_NEAR(session["page_faults"].number - static_cast<double>(workers),
+              static_cast<double>(own), 20);
+  EXPECT_LE(workers, all - own);
+  // XNNPACK's ops are unknown if the thread lost its core at the wrong moment.
+  if (Sum(report["ops"].items, "covered") == 65) {
+    EXPECT_GT(Sum(report["ops"].items, "worker_faults"),
+              static_cast<double>(workers) * 0.9);
   }
 }
 

@@ -1,5 +1,8 @@
 #include "tests/support/rig.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <utility>
 
@@ -13,6 +16,7 @@ namespace {
 
 std::atomic<int64_t> fake_ns{kEpochNs};
 std::atomic<uint64_t> fake_pages{0};
+thread_local uint32_t own_fake_pages = 0;
 
 }  // namespace
 
@@ -23,16 +27,27 @@ internal::Usage FakeUsage() {
   const uint64_t pages = fake_pages;
   return {1000 + 4 * pages, 100 + pages};
 }
-void Touch(uint64_t pages) { fake_pages += pages; }
+internal::ThreadUsage FakeThreadUsage() {
+  internal::ThreadUsage usage = {static_cast<uint64_t>(FakeNs()),
+                                 own_fake_pages};
+  usage.maxrss_kb = static_cast<uint32_t>(FakeUsage().maxrss_kb);
+  return usage;
+}
+void Touch(uint64_t pages) {
+  fake_pages += pages;
+  own_fake_pages += static_cast<uint32_t>(pages);
+}
 
 void Inject(internal::RecordingSettings& settings) {
   fake_ns = kEpochNs;
   fake_pages = 0;
+  own_fake_pages = 0;
   settings.clock = {"injected", [] { return static_cast<uint64_t>(FakeNs()); }};
   settings.read_usage = FakeUsage;
-  settings.read_thread_usage = [] {
-    return internal::ThreadUsage{static_cast<uint64_t>(FakeNs())};
-  };
+  settings.read_thread_usage = FakeThreadUsage;
+  settings.kernel_records = internal::KernelRecords::kNever;
+  settings.inherited_rss_kb = 0;
+  settings.cpu_step_us = 0;
   settings.board_root = "/no such folder";
 }
 
@@ -68,6 +83,22 @@ void Collector::OnInstant(const internal::InstantEvent& instant) {
 
 void Collector::OnCounter(const internal::CounterEvent& counter) {
   if (!counter.builtin) counters.push_back(counter);
+}
+
+void Collector::OnOffCore(const internal::OffCoreEvent& off) {
+  absences.push_back(absl::StrCat(
+      off.preempted ? "preempted " : "blocked ", off.end_ns - off.ns, " on ",
+      off.core, off.preempted ? " by " + off.holder.Title() : ""));
+}
+
+uint32_t OwnTid() { return static_cast<uint32_t>(syscall(SYS_gettid)); }
+
+void Rig::Kernel(internal::KernelFact fact, uint32_t tid, uint32_t detail) {
+  Pass(1);
+  const internal::Record record =
+      KernelRecord(static_cast<uint64_t>(FakeNs()), fact, tid, detail);
+  assembler_.OnRecords(internal::kKernelRing, {&record, 1});
+  Pass(1);
 }
 
 Rig::Rig(const internal::RecordingSettings& settings, uint64_t warmup)

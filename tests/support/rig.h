@@ -27,6 +27,7 @@ inline constexpr int64_t kEpochNs = 1'000'000'000;
 int64_t FakeNs();
 void Pass(int64_t ns);
 internal::Usage FakeUsage();
+internal::ThreadUsage FakeThreadUsage();
 void Touch(uint64_t pages);  // One fault and 4 KB each.
 // Sets both back, and makes `settings` use them.
 void Inject(internal::RecordingSettings& settings);
@@ -46,9 +47,11 @@ struct Collector : internal::Sink {
   void OnSpan(const internal::SpanEvent& span) override;
   void OnInstant(const internal::InstantEvent& instant) override;
   void OnCounter(const internal::CounterEvent& counter) override;
+  void OnOffCore(const internal::OffCoreEvent& off) override;
 
   std::vector<SeenSpan> spans;
   std::vector<std::string> instants;
+  std::vector<std::string> absences;  // "preempted 500 on 2 by other programs".
   std::vector<internal::CounterEvent> counters;  // The user's only.
 };
 
@@ -61,6 +64,8 @@ class Rig {
 
   void AddSink(internal::Sink* sink) { sinks_.Add(sink); }
   void Sweep() { sweeper_.SweepOnce(); }
+  // Adds a record of the kernel's at the injected time, which it moves past.
+  void Kernel(internal::KernelFact fact, uint32_t tid, uint32_t detail = 0);
   bool HasWork() const { return sweeper_.HasWork(); }
   // Stops, and delivers all that is left.
   void Finish();
@@ -82,6 +87,8 @@ class Rig {
   internal::Sweeper sweeper_;
   bool finished_ = false;
 };
+
+uint32_t OwnTid();
 
 // A thread that does one thing at a time, while the caller waits.
 class Worker {

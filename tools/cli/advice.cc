@@ -16,7 +16,7 @@ constexpr int64_t kHotCelsius = 70;
 // Several times what a read costs that stays out of the kernel.
 constexpr double kDearClockNs = 150;
 constexpr double kCoarseClockNs = 1000;
-// At 1% of the time, a sample then comes less than once a millisecond.
+// Within its budget, a sample then comes less than once in 2 ms.
 constexpr double kDearUsageNs = 10000;
 
 void AdviseOnCores(const std::vector<Core>& cores,
@@ -120,6 +120,31 @@ void AdviseOnCosts(const CoreCosts& costs, std::vector<std::string>& advice) {
   }
 }
 
+void AdviseOnKernelRecords(const Checkup& checkup,
+                           std::vector<std::string>& advice) {
+  if (checkup.why_not_kernel.empty()) return;
+  std::string text =
+      "Without the kernel's records, page faults are known for only some "
+      "calls, "
+      "and time off the core for none.";
+  if (checkup.perf_event_paranoid > 2) {
+    absl::StrAppend(&text, " kernel.perf_event_paranoid is ",
+                    checkup.perf_event_paranoid,
+                    ". As root: sysctl kernel.perf_event_paranoid=2");
+  }
+  if (checkup.has_seccomp_filter) {
+    text +=
+        " Have the seccomp filter allow perf_event_open (docker run --cap-add "
+        "PERFMON; systemd's SystemCallFilter=perf_event_open), and then set "
+        "RINGTRACE_USAGE=kernel.";
+  } else if (checkup.perf_event_paranoid <= 2) {
+    text +=
+        " They need Linux 4.17 with CONFIG_PERF_EVENTS, and room under ulimit "
+        "-l.";
+  }
+  advice.push_back(text);
+}
+
 }  // namespace
 
 std::vector<CoreGroup> GroupCores(const std::vector<Core>& cores) {
@@ -153,6 +178,7 @@ std::vector<std::string> Advise(const Checkup& checkup) {
         "yours. Stop them first.",
         checkup.load));
   }
+  AdviseOnKernelRecords(checkup, advice);
   for (const CoreCosts& costs : checkup.costs) AdviseOnCosts(costs, advice);
   return advice;
 }

@@ -25,7 +25,10 @@ struct Checkup {
   std::vector<Core> cores;
   std::vector<Reading> readings;
   std::vector<CoreCosts> costs;
-  double load = 0;  // Runnable threads, over the last minute.
+  double load = 0;             // Runnable threads, over the last minute.
+  std::string why_not_kernel;  // Empty if the kernel's records are to be had.
+  bool has_seccomp_filter = false;
+  int64_t perf_event_paranoid = 0;
   bool is_raspberry_pi = false;
   // What `vcgencmd get_throttled` gave, if it answered.
   std::optional<uint32_t> firmware_flags;

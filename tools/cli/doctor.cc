@@ -11,9 +11,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "core/flush/watcher.h"
 #include "core/record/clock.h"
 #include "core/record/usage.h"
 #include "core/system/board.h"
+#include "core/system/process_usage.h"
+#include "core/system/sysfs.h"
 #include "ringtrace/ringtrace.h"
 #include "tools/cli/advice.h"
 #include "tools/cli/commands.h"
@@ -69,7 +72,7 @@ std::optional<CoreCosts> MeasureCosts(const Clock& clock, Subgraph subgraph,
   CoreCosts costs;
   costs.resolution_ns = ResolutionNs(clock);
   costs.clock_ns = BestCostOfEach(clock.ticks);
-  costs.usage_ns = BestCostOfEach(ReadUsage);
+  costs.usage_ns = BestCostOfEach(ReadThreadUsage);
   costs.op_ns = BestCost([&] {
     RINGTRACE_RUN(run, subgraph);
     for (int i = 0; i < kCallsPerBatch; ++i) {
@@ -143,6 +146,28 @@ std::optional<uint32_t> AskFirmwareFlags() {
       std::strtoul(line + kPrefix.size(), nullptr, 16));
 }
 
+// Asks as a recording would, and returns the source that it would get.
+std::string TryKernelRecords(const Config& config, Checkup& checkup) {
+  RecordingSettings settings;
+  settings.kernel_records = config.usage == "kernel"
+                                ? KernelRecords::kAlways
+                                : KernelRecords::kUnlessFiltered;
+  Recording recording(settings);
+  checkup.why_not_kernel = Watcher(recording).Start();
+  checkup.has_seccomp_filter =
+      ThreadStatus().Number("Seccomp:").value_or(0) != 0;
+  checkup.perf_event_paranoid =
+      SysNumber("/proc/sys/kernel/perf_event_paranoid");
+  if (!checkup.why_not_kernel.empty()) {
+    return "sampled. There are no kernel records: " + checkup.why_not_kernel;
+  }
+  return config.usage == "sampled" || config.usage == "off"
+             ? absl::StrCat(config.usage,
+                            " by RINGTRACE_USAGE, though the kernel's records "
+                            "are to be had")
+             : "from the kernel's records, for every call";
+}
+
 Cell NanosCell(double ns) { return Cell::Digits(absl::StrFormat("%.1f", ns)); }
 
 std::string CostsText(const std::vector<CoreCosts>& all) {
@@ -204,13 +229,15 @@ int DoctorCommand() {
   const auto costs = MeasureCoreTypes(board, clock);
   if (!costs) return FailCommand("the trial recording failed");
   checkup.costs = *costs;
+  const std::string source = TryKernelRecords(config, checkup);
 
   std::string out =
       absl::StrCat(Tinted(Tint::kBold, "Clock"), "\n  ", clock.name,
                    clock.os_ns != nullptr ? ", the processor's counter"
                                           : ", CLOCK_MONOTONIC",
-                   "\n\n", CostsText(checkup.costs), BoardText(checkup),
-                   Tinted(Tint::kBold, "Advice"), "\n");
+                   "\n\n", Tinted(Tint::kBold, "Page faults and switches"),
+                   "\n  ", source, "\n\n", CostsText(checkup.costs),
+                   BoardText(checkup), Tinted(Tint::kBold, "Advice"), "\n");
   const std::vector<std::string> advice = Advise(checkup);
   for (const std::string& line : advice) {
     absl::StrAppend(&out, "  - ", TerminalText(line), "\n");

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <ctime>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -104,7 +105,8 @@ std::string SlowRunsJson(const std::vector<SlowRun>& runs) {
   return TableJson(table);
 }
 
-std::string ReportText(const ReportFlags& flags, ReportTables& tables) {
+std::string ReportText(const ReportFlags& flags, const Trace& trace,
+                       ReportTables& tables) {
   const auto top = [&flags](absl::string_view title, Table& table) {
     const std::string cut = KeepTop(flags, title, table);
     return TitledTable(cut, table);
@@ -115,6 +117,7 @@ std::string ReportText(const ReportFlags& flags, ReportTables& tables) {
     tables.subgraphs.KeepFirstRows(0);
   }
   std::string out = top("Sessions", tables.sessions);
+  out += top("Sessions on and off the core", tables.sessions_use);
   out += top("Subgraphs", tables.subgraphs);
   out +=
       top(absl::StrCat(flags.by_type ? "Op types" : "Ops", " by ", flags.sort),
@@ -123,8 +126,19 @@ std::string ReportText(const ReportFlags& flags, ReportTables& tables) {
   out += top("Calculators", tables.calculators);
   out += top("Runs by core type", tables.core_types);
   out += SlowRunsText(tables.slow_runs);
-  return out +
-         (out.empty() ? "No spans to report.\n" : "Times are microseconds.\n");
+  if (out.empty()) return "No spans to report.\n";
+  // Only if there may be workers' faults that no op was charged with.
+  if (trace.page_faults.of_workers_beside_runs > 0 ||
+      absl::c_any_of(trace.catalog.processes(), [](const ProcessDef& process) {
+        return process.usage_source == UsageSource::kSamples;
+      })) {
+    out += top("Page faults", tables.page_faults);
+  }
+  out += "Times are microseconds.\n";
+  for (const std::string& line : UsageCaveats(trace)) {
+    absl::StrAppend(&out, TerminalText(line), "\n");
+  }
+  return out;
 }
 
 std::string ReportJson(const ReportTables& tables, const Trace& trace,
@@ -139,6 +153,7 @@ std::string ReportJson(const ReportTables& tables, const Trace& trace,
                       ",\n\"scopes\": ", TableJson(tables.scopes),
                       ",\n\"calculators\": ", TableJson(tables.calculators),
                       ",\n\"core_types\": ", TableJson(tables.core_types),
+                      ",\n\"page_faults\": ", TableJson(tables.page_faults),
                       ",\n\"slow_runs\": ", SlowRunsJson(tables.slow_runs),
                       ",\n\"faults\": {", absl::StrJoin(faults, ", "),
                       "},\n\"notes\": ", TextsJson(notes), "}\n");
@@ -148,7 +163,7 @@ std::string WholeReport(const ReportFlags& flags, const Trace& trace,
                         const Analysis& analysis,
                         const std::vector<std::string>& notes) {
   ReportTables tables(flags, trace, analysis);
-  if (flags.format == "text") return ReportText(flags, tables);
+  if (flags.format == "text") return ReportText(flags, trace, tables);
   for (Table* table : {&tables.ops, &tables.scopes, &tables.calculators}) {
     KeepTop(flags, "", *table);
   }

@@ -8,6 +8,7 @@
 #include <map>
 #include <tuple>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/stats/summary.h"
@@ -66,6 +67,7 @@ std::vector<OpRow> GroupByType(const std::vector<OpRow>& lines,
     SpanStats& sum = sums[entry->second];
     sum.durations.Merge(line.stats->durations);
     sum.self_ns = SaturatingAdd(sum.self_ns, line.stats->self_ns);
+    sum.use.Merge(line.stats->use);
     sum.sampled += line.stats->sampled;
     sum.faults += line.stats->faults;
     group.gigaflops.Add(line.gigaflops.amount, line.gigaflops.ns);
@@ -102,6 +104,7 @@ void FitOpsToText(const std::vector<OpRow>& lines, absl::string_view sort,
   bool types = false;
   bool layers = false;
   bool subgraphs = false;
+  UseSums use;
   for (const OpRow& line : lines) {
     backends |= line.backend != lines.front().backend;
     // A name such as "MUL_MAT ffn_up-0" says its type.
@@ -109,6 +112,12 @@ void FitOpsToText(const std::vector<OpRow>& lines, absl::string_view sort,
                                absl::StrCat(line.type, " "));
     layers |= line.op != nullptr && !line.op->layer.empty();
     subgraphs |= line.subgraph != nullptr && line.subgraph->index > 0;
+    if (const auto figures = line.stats->use.Figures()) use += *figures;
+  }
+  table.Hide({"on core", "preempted", "blocked", "preemptions", "waits"});
+  if (use.page_faults == 0) table.Hide({"covered", "faults"});
+  if (use.on_core_ns() >= use.duration_ns - use.duration_ns / 20) {
+    table.Hide({"mean on core"});
   }
   table.Rename("op", "name");
   if (!backends) table.Hide({"backend"});
@@ -179,8 +188,20 @@ ReportTables::ReportTables(const ReportFlags& flags, const Trace& trace,
     if (!Passes(flags, *latency.subgraph)) continue;
     AddCoreTypeColumns(latency, core_types.AddRow());
   }
+  sessions_use = sessions;
+  sessions_use.Hide({"mean", "p50", "p90", "p99", "total", "share", "warm-ups",
+                     "mean on core"});
+  HideUnknownUse(sessions_use);
+  const auto is_covered = [](const SessionSummary& session) {
+    return session.stats->use.Figures().has_value();
+  };
+  if (absl::c_none_of(summary.sessions, is_covered)) sessions_use = {};
+  HideUse(sessions);
+  HideUse(subgraphs);
+  page_faults = PageFaultTable(trace.page_faults);
   if (summary.warmups == 0) sessions.Hide({"warm-ups"});
-  for (Table* table : {&sessions, &subgraphs, &ops, &core_types}) {
+  for (Table* table :
+       {&sessions, &sessions_use, &subgraphs, &ops, &core_types}) {
     if (trace.catalog.processes().size() < 2) table->Hide({"pid"});
   }
 

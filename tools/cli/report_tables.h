@@ -19,11 +19,13 @@ struct ReportTables {
                const Analysis& analysis);
 
   Table sessions;
+  Table sessions_use;  // For text, which has no room for it in `sessions`.
   Table subgraphs;
   Table ops;
   Table scopes;
   Table calculators;
   Table core_types;
+  Table page_faults;
   std::vector<SlowRun> slow_runs;  // The most over their median first.
   bool has_ops = false;            // Before the filters.
   bool has_items = false;          // In `subgraphs`.

@@ -49,6 +49,10 @@ class OffsetSink final : public Sink {
     FlowEvent moved = flow;
     if (Move(moved.from.ns) && Move(moved.to.ns)) sink_.OnFlow(moved);
   }
+  void OnOffCore(const OffCoreEvent& off) override {
+    OffCoreEvent moved = off;
+    if (Move(moved.ns) && Move(moved.end_ns)) sink_.OnOffCore(moved);
+  }
   void OnCheckpoint(Checkpoint checkpoint) override {
     if (checkpoint != Checkpoint::kFinal) sink_.OnCheckpoint(checkpoint);
   }

@@ -59,15 +59,6 @@ char* PutSpelled(char* out, const Record& record, Predictor& predictor) {
   return (flags & kHasValue) != 0 ? PutVarint(out, number) : out;
 }
 
-// Whether `record` and the next are a usage sample like the one before.
-bool IsPlainSample(const Record* record, const Record* end,
-                   Predictor& predictor) {
-  return record->kind() == Kind::kUsage && record->id() < 4 &&
-         record->arg == predictor.maxrss_kb() && end - record > 1 &&
-         record[1].tag == Tag(Kind::kMore) && record[1].arg == 0 &&
-         record[1].value - predictor.minflt() < kWordLimit;
-}
-
 // Packs records from `next` on for as long as they are as expected. Not
 // inlined, so that the rarer forms take none of its registers.
 [[gnu::noinline]] char* PutExpected(char* out, const Record*& next,
@@ -102,16 +93,7 @@ char* PutRecords(char* out, absl::Span<const Record> records,
   while (true) {
     out = PutExpected(out, at, end, predictor);
     if (at == end) return out;
-    const uint64_t elapsed = at->value - predictor.recent.ticks;
-    if (elapsed >= kWordLimit || !IsPlainSample(at, end, predictor)) {
-      out = PutSpelled(out, *at++, predictor);
-      continue;
-    }
-    const uint64_t faults = at[1].value - predictor.minflt();
-    out = PutVarint(PutWord(out, kSample, elapsed), faults << 2 | at->id());
-    predictor.recent.ticks = at->value;
-    predictor.minflt() = at[1].value;
-    at += 2;
+    out = PutSpelled(out, *at++, predictor);
   }
 }
 
@@ -160,6 +142,7 @@ void AddSweep(std::string& chunk, Entry entry, const Sweep& sweep,
   last = numbers;
   if (entry == Entry::kNextSweep) return;
   message.Add(SweepField::kRssKb, sweep.rss_kb);
+  message.Add(SweepField::kHostFaults, sweep.host_faults);
   for (const Reading& reading : sweep.readings) {
     SparseMessage<PairField> pair(message, SweepField::kReading);
     pair.add_string(PairField::kKey, reading.name);
@@ -201,6 +184,8 @@ void CaptureEncoder::OnStart(const ProcessInfo& process) {
     start.add_string(Field::kCoreType, type);
   }
   start.Add(Field::kWarmup, warmup_);
+  start.Add(Field::kUsageSource, process.usage_source);
+  start.Add(Field::kWhyNotKernel, process.why_not_kernel);
   Open(capture::kDescriptions);
   Flush();
 }

@@ -59,6 +59,8 @@ enum class StartField : uint32_t {
   kMinflt,
   kCoreType,
   kWarmup,
+  kUsageSource,
+  kWhyNotKernel,
 };
 enum class DefinitionField : uint32_t {
   kType = 1,
@@ -88,6 +90,7 @@ enum class SweepField : uint32_t {
   kRssKb,
   kReading,
   kFault,
+  kHostFaults,
 };
 // Of a reading (name, value) and of a fault (number, count).
 enum class PairField : uint32_t { kKey = 1, kValue };
@@ -97,7 +100,7 @@ enum class PairField : uint32_t { kKey = 1, kValue };
 using SweepNumbers = std::array<uint64_t, 6>;
 
 // A packed record begins with a word of 1 to 4 bytes: its length less one in 2
-// bits, its Form in 2 bits, and a number.
+// bits, its Form in 2 bits, and a number. Only 0.1.0 writes a kSample.
 enum Form : uint32_t { kExpectedEnd, kExpectedBegin, kSample, kSpelled };
 inline constexpr uint64_t kWordLimit = uint64_t{1} << 28;
 

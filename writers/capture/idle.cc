@@ -40,7 +40,7 @@ void IdleFilter::OnCheckpoint(Checkpoint checkpoint) {
 }
 
 bool IdleFilter::IsNews(const Sweep& sweep) const {
-  if (sweep.faults.any()) return true;
+  if (sweep.faults.any() || sweep.host_faults != 0) return true;
   const auto same = [](const Reading& a, const Reading& b) {
     return a.name == b.name && a.value == b.value;
   };

@@ -163,8 +163,10 @@ void BlackBox::OnStart(const ProcessInfo& process) {
       process.ticks_are_ns ? 1 : 0, ",", process.span_cost_ns, ",",
       process.start.ticks, ",", process.start.ns, ",", process.start_unix_ns,
       ",", process.has_usage ? 1 : 0, ",", process.start_usage.maxrss_kb, ",",
-      process.start_usage.minflt, "],\"core_types\":[",
-      absl::StrJoin(process.core_types, ",", quoted), "]");
+      process.start_usage.minflt, ",",
+      process.usage_source != UsageSource::kProcess ? 1 : 0,
+      "],\"core_types\":[", absl::StrJoin(process.core_types, ",", quoted),
+      "]");
 }
 
 void BlackBox::OnDefinition(const Definition& definition) {
@@ -178,6 +180,7 @@ void BlackBox::OnDefinition(const Definition& definition) {
 }
 
 void BlackBox::OnRecords(uint32_t ring, absl::Span<const Record> records) {
+  if (ring == kKernelRing) return;  // They would not survive the process.
   open_.Add(ring, records);
   changed_ = true;
 }

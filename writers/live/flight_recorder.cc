@@ -94,6 +94,13 @@ void FlightRecorder::OnFlow(const FlowEvent& flow) {
   entry.threads[1] = *flow.to.thread;
 }
 
+void FlightRecorder::OnOffCore(const OffCoreEvent& off) {
+  Entry& entry = Next();
+  entry.event = off;
+  entry.threads[0] = *off.thread;
+  if (off.run != nullptr) entry.run = *off.run;
+}
+
 FlightRecorder::Entry& FlightRecorder::Next() {
   if (entries_.size() < capacity_) return entries_.emplace_back();
   Entry& entry = entries_[oldest_];
@@ -115,6 +122,10 @@ void FlightRecorder::Replay(Sink& sink) {
       instant->thread = entry.threads;
       if (instant->run != nullptr) instant->run = &entry.run;
       sink.OnInstant(*instant);
+    } else if (auto* off = std::get_if<OffCoreEvent>(&entry.event)) {
+      off->thread = entry.threads;
+      if (off->run != nullptr) off->run = &entry.run;
+      sink.OnOffCore(*off);
     } else if (auto* flow = std::get_if<FlowEvent>(&entry.event)) {
       flow->from.thread = &entry.threads[0];
       flow->to.thread = &entry.threads[1];

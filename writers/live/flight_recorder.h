@@ -25,11 +25,13 @@ class FlightRecorder final : public Sink {
   void OnInstant(const InstantEvent& instant) override;
   void OnCounter(const CounterEvent& counter) override;
   void OnFlow(const FlowEvent& flow) override;
+  void OnOffCore(const OffCoreEvent& off) override;
 
  private:
   // An event, with copies of what it points to only for the call.
   struct Entry {
-    std::variant<SpanEvent, InstantEvent, CounterEvent, FlowEvent> event;
+    std::variant<SpanEvent, InstantEvent, CounterEvent, FlowEvent, OffCoreEvent>
+        event;
     ThreadInfo threads[2];
     RunInfo run;
   };

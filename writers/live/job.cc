@@ -12,6 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "core/record/threads.h"
+#include "core/system/process_usage.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -28,6 +29,14 @@ RecordingSettings SettingsOf(const Config& config) {
   settings.usage = config.usage == "edge"  ? UsageMode::kEdge
                    : config.usage == "off" ? UsageMode::kOff
                                            : UsageMode::kAuto;
+  if (settings.usage != UsageMode::kOff) {
+    settings.kernel_records = config.usage == "sampled" ? KernelRecords::kNever
+                              : config.usage == "kernel"
+                                  ? KernelRecords::kAlways
+                                  : KernelRecords::kUnlessFiltered;
+    settings.inherited_rss_kb = InheritedRssKb();
+    settings.cpu_step_us = CpuStepUs();
+  }
   settings.block = config.overflow == "block";
   settings.one_run_in = static_cast<uint32_t>(config.one_run_in);
   const auto slots =

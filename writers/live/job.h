@@ -31,6 +31,10 @@ class Job {
 
   bool running() const { return flusher_.has_value(); }
 
+  void AwaitWatch() {
+    if (running()) flusher_->AwaitWatch();
+  }
+
   // Whether each process writes files of its own.
   bool has_pid_in_path() const;
 

@@ -58,6 +58,7 @@ class Outputs final : public Sink {
     events_->OnPacket(packet);
   }
   void OnFlow(const FlowEvent& flow) override { events_->OnFlow(flow); }
+  void OnOffCore(const OffCoreEvent& off) override { events_->OnOffCore(off); }
   void OnCheckpoint(Checkpoint checkpoint) override;
 
  private:

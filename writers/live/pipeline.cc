@@ -79,10 +79,11 @@ void Pipeline::SayFaults(bool final) {
   for (size_t i = 0; i < FaultCounts::kSize; ++i) {
     const auto fault = static_cast<Fault>(i);
     // Drops wait for the end, to be said with their total. What the user asked
-    // for, and spans that any Stop may find open, are for the outputs only.
+    // for or can do nothing about is for the outputs only.
     if (trace_.faults[fault] == 0 || said_[i] || fault == Fault::kWaited ||
         fault == Fault::kPaused || fault == Fault::kSkippedRun ||
-        fault == Fault::kUnfinished || (fault == Fault::kDropped && !final)) {
+        fault == Fault::kUnfinished || fault == Fault::kKernelLost ||
+        (fault == Fault::kDropped && !final)) {
       continue;
     }
     said_[i] = true;

@@ -162,7 +162,10 @@ extern "C" {
 RINGTRACE_API int ringtrace_start(const ringtrace_option* options, size_t count,
                                   ringtrace_result* result) noexcept {
   return Control(result, [&] {
-    return StartJob({options, options == nullptr ? 0 : count});
+    Outcome outcome = StartJob({options, options == nullptr ? 0 : count});
+    // A start on first use does without this, as it would delay an inference.
+    if (Job* const job = current_job) job->AwaitWatch();
+    return outcome;
   });
 }
 

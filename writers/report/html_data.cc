@@ -127,6 +127,7 @@ std::string PageSession(const Catalog& catalog, const SessionSummary& session,
                         const History& history) {
   Table figures;
   AddSessionColumns(session, figures.AddRow());
+  HideUnknownUse(figures);
   Table subgraphs;
   for (const SubgraphSummary& subgraph : session.subgraphs) {
     subgraphs.AddRow().Show("subgraph",
@@ -135,6 +136,7 @@ std::string PageSession(const Catalog& catalog, const SessionSummary& session,
   }
   // The page has charts of their times instead.
   subgraphs.Hide({"runs", "mean", "p50", "p90", "p99", "max", "total", "self"});
+  HideUse(subgraphs);
   subgraphs.Rename("items/s", "items a second");
   const auto charts = [&](const SubgraphSummary& subgraph) {
     const SubgraphDef& def = *subgraph.runs.subgraph;
@@ -165,11 +167,16 @@ std::string PageOps(const Catalog& catalog, const Summary& summary) {
     }
   }
   // What matters most is in sight without scrolling sideways.
-  table.MoveToFront({"op", "layer", "session / subgraph", "self", "share",
-                     "GFLOP/s", "count", "mean", "p50", "p90", "p99", "max",
-                     "total", "backend", "FLOPs", "data type"});
+  table.MoveToFront({"op",      "layer",   "session / subgraph",
+                     "self",    "share",   "GFLOP/s",
+                     "count",   "mean",    "p50",
+                     "p90",     "p99",     "max",
+                     "total",   "on core", "preempted",
+                     "blocked", "faults",  "covered",
+                     "backend", "FLOPs",   "data type"});
   table.HideUnknown({"layer", "GFLOP/s", "FLOPs", "data type", "inputs",
                      "outputs", "whole layer"});
+  HideUnknownUse(table);
   return PageObject({{"table", TableForPage(table)},
                      {"searched", PageList(searched, JsonString)}});
 }
@@ -237,12 +244,13 @@ std::string HtmlData(const WriterContext& context, const History& history,
        {"tooManyOpenRuns", PageBool(history.too_many_open_runs())},
        {"approximateMemory",
         PageBool(context.analysis.memory().Summarize().approximate)},
-       {"caveats", PageList(SourceCaveats(trace.catalog), JsonString)},
+       {"caveats", PageList(SourceCaveats(trace), JsonString)},
        {"processes", PageList(trace.catalog.processes(), process)},
        {"sessions", PageList(summary.sessions, session)},
        {"ops", PageOps(trace.catalog, summary)},
        {"scopes", TableForPage(ScopeTable(summary.scopes))},
        {"slowRuns", PageList(slow_runs.Explain(), slow_run)},
+       {"pageFaults", TableForPage(PageFaultTable(trace.page_faults))},
        {"coreTypes", PageCoreTypes(trace.catalog, slow_runs)}});
 }
 

@@ -16,6 +16,7 @@ std::string RenderMarkdown(const WriterContext& context, bool final) {
   out += "# Details\n\n";
   AddMarkdownSubgraphs(input, out);
   AddMarkdownSlowRuns(input, out);
+  AddMarkdownPageFaults(input, out);
   AddMarkdownMemory(input, out);
   AddMarkdownPackets(input, out);
   AddMarkdownScopes(input, out);

@@ -21,6 +21,7 @@ struct MarkdownInput {
 void AddMarkdownOverview(const MarkdownInput& input, std::string& out);
 void AddMarkdownSubgraphs(const MarkdownInput& input, std::string& out);
 void AddMarkdownScopes(const MarkdownInput& input, std::string& out);
+void AddMarkdownPageFaults(const MarkdownInput& input, std::string& out);
 void AddMarkdownCounters(const MarkdownInput& input, std::string& out);
 void AddMarkdownSlowRuns(const MarkdownInput& input, std::string& out);
 void AddMarkdownMemory(const MarkdownInput& input, std::string& out);

@@ -43,12 +43,12 @@ void AddMarkdownNotes(const MarkdownInput& input, std::string& out) {
   if (std::any_of(processes.begin(), processes.end(),
                   [](const ProcessDef& def) { return def.has_usage; })) {
     out +=
-        "- Page faults and RSS are process-wide, so they include other "
-        "threads. `faults` is the sum\n  over the spans that were `sampled` "
-        "at both edges, nested ones included.\n"
+        "- `faults` are those of the span's own thread and its workers, nested "
+        "spans included.\n  `process faults`, `minflt` and `page_reclaims` are "
+        "those of the whole process.\n"
         "- `maxrss`, `rss_min` and `rss_max` are the peak RSS, which never "
-        "falls and survives exec;\n  `rss` is the current one. A `_min` and "
-        "a `_max` are bounds around a span.\n";
+        "falls; `rss` is the\n  current one. A `_min` and a `_max` are bounds "
+        "around a span.\n";
   } else if (!summary.sessions.empty()) {
     out +=
         "- Page faults and RSS were not sampled. ONE's tables below have 0 for "
@@ -64,7 +64,7 @@ void AddMarkdownNotes(const MarkdownInput& input, std::string& out) {
         "- A session number with `+` is a pool: that session and all later "
         "ones of its name.\n";
   }
-  for (const std::string& line : SourceCaveats(catalog)) {
+  for (const std::string& line : SourceCaveats(input.context.trace)) {
     absl::StrAppend(&out, "- ", MarkdownText(line), "\n");
   }
   AddRunLogNotes(input.context.run_log, out);

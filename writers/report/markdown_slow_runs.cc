@@ -38,7 +38,7 @@ void AddExplainedRuns(const std::vector<SlowRun>& runs, std::string& out) {
                       " +", RoundedMicros(excess.ns));
     }
     absl::StrAppend(&out, run.ops.empty() ? " spread over all ops" : "",
-                    "\n  - Evidence: ", EvidenceLine(run), "\n");
+                    "\n  - Evidence: ", MarkdownText(EvidenceLine(run)), "\n");
   }
   out += "\n";
 }

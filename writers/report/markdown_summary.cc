@@ -83,7 +83,9 @@ std::string MarkdownSessions(const MarkdownInput& input, size_t rows,
         "session", NameInProcess(input, NumberedSession(def), name_width, def));
     AddSessionColumns(session, table);
   }
-  table.Hide({"max"});  // The overview has no room for it.
+  // The overview has no room for these.
+  table.Hide({"max"});
+  HideUse(table);
   return TableMarkdown(table);
 }
 
@@ -130,6 +132,7 @@ std::string MarkdownOps(const SubgraphSummary& subgraph) {
   table.MoveToFront(
       {"op", "backend", "layer", "inputs", "outputs", "data type"});
   table.HideUnknown({"whole layer"});
+  HideUnknownUse(table);
   if (absl::c_none_of(subgraph.ops, IsDescribed)) {
     table.Hide({"layer", "inputs", "outputs", "data type", "FLOPs", "GFLOP/s"});
   }
@@ -157,6 +160,7 @@ void AddSession(const MarkdownInput& input, const SessionSummary& session,
     items |= runs.work.amount > 0;
   }
   if (!items) table.Hide({"items/s"});
+  HideUnknownUse(table);
   out += TableMarkdown(table);
 
   for (const SubgraphSummary& subgraph : session.subgraphs) {
@@ -179,9 +183,9 @@ void AddMarkdownOverview(const MarkdownInput& input, std::string& out) {
                     MarkdownSessions(input, sessions, kOverviewPlaceWidth));
     AddTopOps(input, kOverviewRows - sessions, out);
   } else if (!summary.scopes.empty()) {
-    absl::StrAppend(&out, "## Top scopes\n\n",
-                    TableMarkdown(ScopeTable(summary.scopes, kOverviewRows,
-                                             kOverviewOpWidth)));
+    Table scopes = ScopeTable(summary.scopes, kOverviewRows, kOverviewOpWidth);
+    HideUse(scopes);
+    absl::StrAppend(&out, "## Top scopes\n\n", TableMarkdown(scopes));
   } else {
     out +=
         "No run, op or scope has been counted. Any other events are under "
@@ -204,6 +208,12 @@ void AddMarkdownScopes(const MarkdownInput& input, std::string& out) {
   if (input.summary.scopes.empty()) return;
   absl::StrAppend(&out, "## Scopes\n\n",
                   TableMarkdown(ScopeTable(input.summary.scopes)));
+}
+
+void AddMarkdownPageFaults(const MarkdownInput& input, std::string& out) {
+  const Table table = PageFaultTable(input.context.trace.page_faults);
+  if (table.empty()) return;
+  absl::StrAppend(&out, "## Page faults\n\n", TableMarkdown(table));
 }
 
 void AddMarkdownCounters(const MarkdownInput& input, std::string& out) {

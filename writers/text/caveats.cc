@@ -10,12 +10,40 @@ namespace ringtrace::internal {
 std::string TimelineCaveat(const Catalog& catalog) {
   if (absl::c_none_of(catalog.processes(), IsFromTimeline)) return "";
   return "A timeline was read, which unlike a capture has no page faults per "
-         "op, allocations or packets, and has built-in counters only where "
-         "they change: their means are of those values.";
+         "op, allocations or packets, gives no op its time off the core, and "
+         "has built-in counters only where they change: their means are of "
+         "those values.";
 }
 
-std::vector<std::string> SourceCaveats(const Catalog& catalog) {
+std::vector<std::string> UsageCaveats(const Trace& trace) {
+  const Catalog& catalog = trace.catalog;
   std::vector<std::string> lines;
+  for (const ProcessDef& process : catalog.processes()) {
+    if (!process.has_usage || process.usage_source == UsageSource::kProcess)
+      continue;
+    std::string line =
+        process.usage_source == UsageSource::kKernel
+            ? "Faults and time off the core are from the kernel's records, "
+              "summed over the covered calls."
+            : absl::StrCat(
+                  "Faults and switches are sampled, and summed over the "
+                  "covered "
+                  "calls. There are no kernel records: ",
+                  process.why_not_kernel, ".");
+    if (!absl::c_linear_search(lines, line)) lines.push_back(std::move(line));
+  }
+  if (trace.has_estimated_ops && !lines.empty()) {
+    lines.emplace_back(
+        "A delegate's ops are placed by estimate. Only the kernel's records "
+        "cover "
+        "them, and a fault close to an edge may go to the neighbour.");
+  }
+  return lines;
+}
+
+std::vector<std::string> SourceCaveats(const Trace& trace) {
+  const Catalog& catalog = trace.catalog;
+  std::vector<std::string> lines = UsageCaveats(trace);
   for (const ProcessDef& process : catalog.processes()) {
     if (process.clock.empty()) continue;
     std::string line = absl::StrCat(

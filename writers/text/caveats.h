@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/catalog.h"
+#include "core/model/trace.h"
 #include "core/stats/runs/slow_runs.h"
 
 namespace ringtrace::internal {
@@ -21,8 +21,11 @@ inline bool IsFromTimeline(const ProcessInfo& process) {
 // A sentence on what that lacks, or nothing if no process is from a timeline.
 std::string TimelineCaveat(const Catalog& catalog);
 
-// A sentence on each process's clock, no two alike, and the TimelineCaveat.
-std::vector<std::string> SourceCaveats(const Catalog& catalog);
+// Which source each process's faults and switches have, no two lines alike.
+std::vector<std::string> UsageCaveats(const Trace& trace);
+
+// Those, a sentence on each process's clock, and the TimelineCaveat.
+std::vector<std::string> SourceCaveats(const Trace& trace);
 
 // The evidence as one line, or why there is none.
 std::string EvidenceLine(const SlowRun& run);

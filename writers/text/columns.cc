@@ -7,6 +7,7 @@
 #include "writers/text/columns.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -33,13 +34,47 @@ void AddTimeColumns(const Histogram& times, absl::string_view count_heading,
       .Show("total", Cell::Time(times.sum()).If(any), kInMarkdown);
 }
 
-void AddFaultColumns(const SpanStats& stats, Table& table) {
+// All but `covered` are sums over the covered calls.
+void AddUseColumns(const UseStats& stats, Table& table) {
+  const std::optional<UseFigures> figures = stats.Figures();
+  const UseFigures use = figures.value_or(UseFigures());
+  const auto count = [&figures](uint64_t number) {
+    return Cell::Count(number).If(figures.has_value());
+  };
+  const auto time = [&use](int64_t ns) {
+    return Cell::Time(ns).If(use.watched);
+  };
+  table.Add("covered", "", Cell::Count(use.covered))
+      .Show("covered", count(use.covered))
+      .Add("page_faults", "faults", count(use.page_faults))
+      .Show("mean on core",
+            Cell::Time(static_cast<double>(use.on_core_ns()) /
+                       static_cast<double>(std::max<uint64_t>(use.covered, 1)))
+                .If(use.watched),
+            kInText)
+      .Add("on_core_us", "on core", time(use.on_core_ns()))
+      .Add("preempted_us", "preempted", time(use.preempted_ns))
+      .Add("blocked_us", "blocked", time(use.blocked_ns))
+      .Add("worker_faults", "", count(use.worker_faults).If(use.watched))
+      .Add("involuntary_switches", "", count(use.preemptions))
+      .Add("voluntary_switches", "", count(use.waits))
+      // For people, these two make way for the times.
+      .Show("preemptions", count(use.preemptions).If(!use.watched))
+      .Show("waits", count(use.waits).If(!use.watched));
+}
+
+void AddProcessFaultColumns(const SpanStats& stats, Table& table) {
+  const bool any = stats.sampled > 0;
   const std::string sampled =
       absl::StrCat(stats.sampled, "/", stats.durations.count());
-  table
-      .Show("faults", Cell::Count(stats.faults).If(stats.sampled > 0),
-            kInMarkdown)
-      .Show("sampled", Cell::Digits(sampled), kInMarkdown);
+  table.Show("process faults", Cell::Count(stats.faults).If(any), kInMarkdown)
+      .Show("sampled", Cell::Digits(sampled).If(any), kInMarkdown);
+}
+
+Cell SourceCell(const ProcessDef& process) {
+  constexpr const char* kNames[] = {"process", "sampled", "kernel"};
+  return Cell::Text(kNames[static_cast<size_t>(process.usage_source)])
+      .If(process.has_usage);
 }
 
 }  // namespace
@@ -79,7 +114,6 @@ void AddOpColumns(const OpRow& row, Table& table) {
   table.Show("max", Cell::Time(row.stats->durations.max()), kInText)
       .Add("self_us", "self", Cell::Time(row.stats->self_ns))
       .Add("share_percent", "share", Cell::Percent(row.share));
-  AddFaultColumns(*row.stats, table);
   table.Add("layer", "", Cell::TextIfAny(op.layer))
       .Add("input_shapes", "inputs", Cell::ShapesIfAny(op.input_shapes),
            kInWideViews)
@@ -88,10 +122,12 @@ void AddOpColumns(const OpRow& row, Table& table) {
       .Add("data_type", "data type", Cell::TextIfAny(op.data_type),
            kInWideViews)
       .Add("flops", "FLOPs", Cell::CountIfAny(op.flops), kInWideViews)
-      .Add("gflops", "GFLOP/s", Cell::Rate(row.gigaflops.PerSecond()))
-      // After the figures, which its length would push out of line.
-      .Show("whole layer", shortened ? Cell::Text(op.layer) : Cell(),
-            kInWideViews);
+      .Add("gflops", "GFLOP/s", Cell::Rate(row.gigaflops.PerSecond()));
+  AddUseColumns(row.stats->use, table);
+  AddProcessFaultColumns(*row.stats, table);
+  // After the figures, which its length would push out of line.
+  table.Show("whole layer", shortened ? Cell::Text(op.layer) : Cell(),
+             kInWideViews);
 }
 
 void AddSessionColumns(const SessionSummary& session, Table& table) {
@@ -99,6 +135,8 @@ void AddSessionColumns(const SessionSummary& session, Table& table) {
   AddTimeColumns(session.stats->runs, "runs", table);
   table.Add("share_percent", "share", Cell::Percent(session.share))
       .Add("warmups", "warm-ups", Cell::Count(session.stats->warmups), kInText);
+  AddUseColumns(session.stats->use, table);
+  table.Add("usage_source", "", SourceCell(*session.session->process));
 }
 
 void AddSubgraphColumns(const Cost& runs, Table& table) {
@@ -107,9 +145,10 @@ void AddSubgraphColumns(const Cost& runs, Table& table) {
   AddTimeColumns(runs.stats->durations, "runs", table);
   table.Add("self_us", "self", Cell::Time(runs.stats->self_ns))
       .Show("share", Cell::Percent(runs.share), kInMarkdown);
-  AddFaultColumns(*runs.stats, table);
   table.Add("items", "", Cell::CountIfAny(runs.work.Whole()))
       .Add("items_per_second", "items/s", Cell::Rate(runs.work.PerSecond()));
+  AddUseColumns(runs.stats->use, table);
+  AddProcessFaultColumns(*runs.stats, table);
 }
 
 void AddCoreTypeColumns(const CoreTypeLatency& latency, Table& table) {
@@ -145,6 +184,42 @@ void AddSubgraphName(const SubgraphDef* subgraph, Table& table) {
             kInText);
 }
 
+void HideUnknownUse(Table& table) {
+  table.HideUnknown({"covered", "faults", "on core", "preempted", "blocked",
+                     "mean on core", "preemptions", "waits", "process faults",
+                     "sampled"});
+}
+
+void HideUse(Table& table) {
+  table.Hide({"covered", "faults", "on core", "preempted", "blocked",
+              "mean on core", "preemptions", "waits"});
+}
+
+Table PageFaultTable(const PageFaults& faults) {
+  Table table;
+  if (faults.all == 0) return table;
+  uint64_t rest = faults.all;
+  const auto add = [&](const char* key, const char* words, uint64_t count) {
+    table.AddRow()
+        .Add("taken_by", "", Cell::Text(key))
+        .Show("taken by", Cell::Text(words))
+        .Add("page_faults", "faults", Cell::Count(count));
+    rest -= std::min(rest, count);
+  };
+  add("recording_threads", "recording threads, from first run to last",
+      faults.of_recorders);
+  if (faults.of_workers_in_run > 0) {
+    add("workers_in_run", "workers, charged to the one open run",
+        faults.of_workers_in_run);
+  }
+  if (faults.of_workers_beside_runs > 0) {
+    add("workers_beside_runs", "workers, while several runs were open",
+        faults.of_workers_beside_runs);
+  }
+  add("rest", "other threads, or at other times", rest);
+  return table;
+}
+
 Table ScopeTable(const std::vector<ScopeSummary>& scopes, size_t rows,
                  size_t name_width) {
   Table table;
@@ -155,7 +230,7 @@ Table ScopeTable(const std::vector<ScopeSummary>& scopes, size_t rows,
     AddOpColumns(row, table.AddRow());
   }
   table.Rename("op", "scope");
-  table.Hide({"faults", "sampled"});
+  table.Hide({"process faults", "sampled"});
   table.HideUnknown();
   return table;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "core/model/trace.h"
 #include "core/stats/packets/rows.h"
 #include "core/stats/runs/slow_runs.h"
 #include "core/stats/summary.h"
@@ -42,6 +43,14 @@ void AddCalculatorColumns(const PacketRow& packets, Table& table);
 // them: the others say where a row belongs in a title, or in their own words.
 void AddSessionName(const SessionDef* session, Table& table);
 void AddSubgraphName(const SubgraphDef* subgraph, Table& table);
+
+// For the columns of page faults and of time on and off the core. Each source
+// fills only some of them.
+void HideUnknownUse(Table& table);
+void HideUse(Table& table);
+
+// Whose the page faults were. Empty if that is unknown.
+Table PageFaultTable(const PageFaults& faults);
 
 // The first `rows` scopes, in those columns of the op table that suit them.
 Table ScopeTable(const std::vector<ScopeSummary>& scopes,

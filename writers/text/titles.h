@@ -1,4 +1,4 @@
-// What every format calls a session and a subgraph.
+// What every format calls a subgraph, and a session in a table.
 
 #ifndef RINGTRACE_WRITERS_TEXT_TITLES_H_
 #define RINGTRACE_WRITERS_TEXT_TITLES_H_
@@ -9,8 +9,6 @@
 
 namespace ringtrace::internal {
 
-// "mobilenet_v2 (session 0)", or "request (sessions 1024+)" for a pool.
-std::string SessionTitle(const SessionDef& session);
 // Its name, or "subgraph 2" if it has none.
 std::string SubgraphTitle(const SubgraphDef& subgraph);
 

@@ -93,6 +93,7 @@ class ChromeWriter final : public TimelineWriter {
   void OnInstant(const InstantEvent& instant) override;
   void OnCounter(const CounterEvent& counter) override;
   void OnFlow(const FlowEvent& flow) override;
+  void OnOffCore(const OffCoreEvent& off) override;
   void OnCheckpoint(Checkpoint checkpoint) override;
 
  private:
@@ -342,6 +343,19 @@ void ChromeWriter::OnFlow(const FlowEvent& flow) {
   };
   add(flow.from, "s", "");
   add(flow.to, "f", R"(,"bp":"e")");
+}
+
+void ChromeWriter::OnOffCore(const OffCoreEvent& off) {
+  if (!Prepare()) return;
+  Select(lanes_.Of(off));
+  char times[kScratchBytes];
+  *PutDuration(PutLiteral(PutMicros(times, off.ns), ",\"dur\":"), off.ns,
+               off.end_ns) = '\0';
+  absl::StrAppend(&text_, ChromeHead(OffCoreName(off), "off_core", "X"), place_,
+                  times, R"(,"args":{"core":)", off.core);
+  if (off.preempted)
+    absl::StrAppend(&text_, ",\"by\":", JsonString(off.holder.Title()));
+  text_ += "}}";
 }
 
 void ChromeWriter::OnCheckpoint(Checkpoint checkpoint) {

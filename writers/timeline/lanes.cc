@@ -24,6 +24,8 @@ std::string Lane::Name() const {
 }
 
 std::string Track::Name() const {
+  if (off_core)
+    return absl::StrCat(label, label.empty() ? "" : " ", "off core");
   if (label.empty()) return absl::StrCat("thread ", tid);
   return side > 1 ? absl::StrCat(label, " #", side) : absl::StrCat(label);
 }

@@ -33,6 +33,7 @@ struct Track {
   uint32_t tid = 0;
   absl::string_view label;  // The name of its thread or device; stays valid.
   uint32_t side = 0;  // 0 for a thread; from 1 among side tracks of one label.
+  bool off_core = false;  // It shows when its thread was off its core.
 };
 
 // Keeps nothing for a thread, and a bounded amount for side tracks.
@@ -57,6 +58,13 @@ class Lanes {
     return {lane, thread.tid, thread.name->text, 0};
   }
 
+  Track Of(const OffCoreEvent& off) {
+    Track track = Of(*off.thread, off.run);
+    track.tid += kFirstOffCoreTrack;
+    track.off_core = true;
+    return track;
+  }
+
   // Call once for each span: one on a side track takes its time there.
   Track Place(const SpanEvent& span) {
     Track track = Of(*span.thread, span.run);
@@ -65,6 +73,7 @@ class Lanes {
   }
 
  private:
+  static constexpr uint32_t kFirstOffCoreTrack = 1U << 28;
   static constexpr uint32_t kFirstMadeUpId = 1U << 30;
   // Beyond these, tracks are forgotten and so never used again.
   static constexpr size_t kMaxSideTracksPerLabel = 4096;

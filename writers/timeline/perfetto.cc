@@ -39,7 +39,14 @@ constexpr uint64_t kCounterUuids = uint64_t{1} << 63;
 constexpr uint64_t kStatusUuid = ~uint64_t{0};
 
 // Interned ids, in the order of the texts in BeginPart.
-enum class Category : uint8_t { kRun = 1, kOp, kScope, kInstant, kPacket };
+enum class Category : uint8_t {
+  kRun = 1,
+  kOp,
+  kScope,
+  kInstant,
+  kPacket,
+  kOffCore
+};
 enum class Arg : uint8_t { kSession = 1, kSubgraph, kRun, kBackend, kType };
 
 template <typename Fill>
@@ -123,6 +130,7 @@ class Writer final : public TimelineWriter {
   void OnInstant(const InstantEvent& instant) override;
   void OnCounter(const CounterEvent& counter) override;
   void OnFlow(const FlowEvent& flow) override;
+  void OnOffCore(const OffCoreEvent& off) override;
   void OnCheckpoint(Checkpoint checkpoint) override;
 
  private:
@@ -210,7 +218,7 @@ void Writer::BeginPart() {
         .add_uint32(Defaults::kClockId, kMonotonicClock);
   });
   Intern(out, Interned::kCategory, 1,
-         {"run", "op", "scope", "instant", "packet"});
+         {"run", "op", "scope", "instant", "packet", "off_core"});
   Intern(out, Interned::kAnnotationName, 1,
          {"session", "subgraph", "run", "backend", "type"});
   AddTrack(out, kStatusUuid, [](Message<Descriptor>& track) {
@@ -384,6 +392,19 @@ void Writer::OnFlow(const FlowEvent& flow) {
   // Perfetto refuses an arrow that terminates before it begins.
   add(flow.to,
       flow.to.ns < flow.from.ns ? Event::kFlowId : Event::kTerminatingFlowId);
+}
+
+void Writer::OnOffCore(const OffCoreEvent& off) {
+  if (!Prepare(off.end_ns)) return;
+  const uint64_t uuid = Describe(lanes_.Of(off));
+  AddEvent(early_, off.ns, EventType::kBegin, uuid, [&](Message<Event>& event) {
+    event.add_uint32(Event::kCategoryId,
+                     static_cast<uint32_t>(Category::kOffCore));
+    event.add_string(Event::kName, OffCoreName(off));
+    Annotate(event, "core", off.core);
+    if (off.preempted) Annotate(event, "by", off.holder.Title());
+  });
+  AddEvent(early_, off.end_ns, EventType::kEnd, uuid, [](Message<Event>&) {});
 }
 
 void Writer::OnCheckpoint(Checkpoint checkpoint) {

@@ -12,6 +12,10 @@
 
 namespace ringtrace::internal {
 
+inline const char* OffCoreName(const OffCoreEvent& off) {
+  return off.preempted ? "preempted" : "blocked";
+}
+
 // Draws events on lanes, in a file of several parts.
 class TimelineWriter : public Sink {
  protected:

@@ -16,9 +16,11 @@ RINGTRACE_INTERNAL_OPTION(Text, output, OUTPUT, "", AnyText(),
 // A comma list; by default "chrome,markdown,snpe".
 RINGTRACE_INTERNAL_OPTION(List, formats, FORMATS, DefaultFormats(),
                           FormatList(), "the outputs to write")
-// "auto" takes at most 1% of the time, and "edge" samples every span.
-RINGTRACE_INTERNAL_OPTION(Text, usage, USAGE, "auto", OneOf("auto, edge, off"),
-                          "when to call getrusage")
+// "auto" takes samples, and the kernel's records where it is safe to ask for
+// them. "kernel" always asks, and "sampled" never. "edge" samples every span.
+RINGTRACE_INTERNAL_OPTION(Text, usage, USAGE, "auto",
+                          OneOf("auto, kernel, sampled, edge, off"),
+                          "how page faults and switches are found")
 RINGTRACE_INTERNAL_OPTION(Text, overflow, OVERFLOW, "drop",
                           OneOf("drop, block"),
                           "what a thread does when its ring is full")

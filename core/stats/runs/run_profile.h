@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/string_view.h"
 #include "core/model/events.h"
 #include "core/stats/runs/open_runs.h"
 
@@ -22,12 +23,18 @@ struct RunProfile {
   int64_t end_ns = 0;
   // Self time by op, sorted by pointer.
   std::vector<OpTime> ops;
-  std::optional<RunUsage> usage;
-  bool on_little_core = false;
+  ThreadUse use;
+  RunUsage usage;
+  std::optional<bool> on_little_core;  // For any of the time.
+  int64_t little_ns = 0;               // 0 if unknown.
+  bool under_voltage = false;
   int64_t lowest_mhz = 0;  // Of its core; 0 if unknown.
   // The time shared with runs of each other session, by its number.
   std::vector<std::pair<uint32_t, int64_t>> overlaps;
 };
+
+// "big" or the like. Empty if it is unknown, or all cores are alike.
+absl::string_view TypeOfCore(const ProcessDef& process, uint32_t core);
 
 using RunProfiles = std::vector<std::shared_ptr<RunProfile>>;
 
@@ -37,9 +44,9 @@ struct SlowRun {
   // A measured difference from a median run. It need not be the cause.
   struct Evidence {
     // "preempted", "waiting", "off core", "page faults", "LITTLE core",
-    // "clock lowered" or "overlap".
+    // "clock lowered", "under-voltage" or "overlap".
     const char* kind = "";
-    std::string text;  // A clause for people, with no user's text in it.
+    std::string text;  // A clause for people. It may hold users' names.
   };
 
   // The evidence as one line, or why there is none.

@@ -72,9 +72,35 @@ void AddOverlap(RunProfile& run, const EndedRun& other) {
   }
 }
 
-absl::string_view TypeOfCore(const ProcessDef& process, uint32_t core) {
-  const std::vector<std::string>& types = process.core_types;
-  return core < types.size() ? absl::string_view(types[core]) : "";
+// The one type of core that a run was on, "moved", or nothing if it is unknown.
+absl::string_view TypeOfCores(const SpanEvent& span) {
+  const ProcessDef& process = *span.thread->process;
+  const RunUsage* const usage = span.run_usage;
+  if (usage == nullptr || usage->last_core == kUnknownCore) return "";
+  const absl::string_view type = TypeOfCore(process, usage->last_core);
+  bool moved = usage->first_core != kUnknownCore &&
+               TypeOfCore(process, usage->first_core) != type;
+  if (usage->absences != nullptr) {
+    for (const auto& [core, times] : usage->absences->by_core) {
+      moved |= TypeOfCore(process, core) != type;
+    }
+  }
+  return moved ? "moved" : type;
+}
+
+void NoteLittleCores(const ProcessDef& process, RunProfile& run) {
+  const RunUsage& usage = run.usage;
+  if (usage.last_core == kUnknownCore) return;
+  const auto little = [&process](uint32_t core) {
+    return TypeOfCore(process, core) == "LITTLE";
+  };
+  if (usage.absences != nullptr) {
+    for (const auto& [core, times] : usage.absences->by_core) {
+      if (little(core)) run.little_ns += times.on_core_ns;
+    }
+  }
+  run.on_little_core =
+      run.little_ns > 0 || little(usage.first_core) || little(usage.last_core);
 }
 
 template <typename T>
@@ -112,6 +138,7 @@ struct SlowRuns::State {
   absl::flat_hash_map<std::pair<uint32_t, uint32_t>,
                       std::deque<std::pair<int64_t, int64_t>>>
       frequencies;
+  bool under_voltage = false;  // By the board's last reading.
 };
 
 void SlowRuns::State::EndRun(const SpanEvent& span, const OpenRun& open) {
@@ -119,12 +146,8 @@ void SlowRuns::State::EndRun(const SpanEvent& span, const OpenRun& open) {
     Kept& kept = subgraphs[span.run->subgraph->slot];
     kept.subgraph = span.run->subgraph;
     kept.latency.Add(span.duration_ns());
-    const ProcessDef& process = *span.thread->process;
-    if (span.run_usage != nullptr && !process.core_types.empty()) {
-      const auto first = TypeOfCore(process, span.run_usage->first_core);
-      const auto last = TypeOfCore(process, span.run_usage->used.core);
-      kept.by_core_type[ValidUtf8(first == last ? first : "moved")].Add(
-          span.duration_ns());
+    if (const absl::string_view type = TypeOfCores(span); !type.empty()) {
+      kept.by_core_type[ValidUtf8(type)].Add(span.duration_ns());
     }
     Keep(span, kept, open);
   }
@@ -184,12 +207,12 @@ std::shared_ptr<RunProfile> SlowRuns::State::Describe(
   run->end_ns = span.end_ns;
   run->ops = std::move(rows);
   for (const EndedRun& other : ended) AddOverlap(*run, other);
+  run->under_voltage = under_voltage;
   if (span.run_usage == nullptr) return run;
+  run->use = span.use;
   run->usage = *span.run_usage;
-  for (const uint32_t core : {run->usage->first_core, run->usage->used.core}) {
-    run->on_little_core |= TypeOfCore(*span.thread->process, core) == "LITTLE";
-  }
-  run->lowest_mhz = LowestMhz(span, run->usage->used.core);
+  NoteLittleCores(*span.thread->process, *run);
+  run->lowest_mhz = LowestMhz(span, run->usage.last_core);
   return run;
 }
 
@@ -216,6 +239,16 @@ void SlowRuns::OnRun(const SpanEvent& span, const OpenRun& open) {
 
 void SlowRuns::OnCounter(const CounterEvent& counter) {
   const int64_t* mhz = std::get_if<int64_t>(&counter.value);
+  if (counter.Is(BuiltinCounter::kUnderVoltage)) {
+    // The kernel looks at the firmware's flag only this often.
+    constexpr int64_t kLagNs = 2'000'000'000;
+    state_->under_voltage =
+        counter.value != decltype(counter.value)(int64_t{0});
+    for (const auto& run : state_->lately_kept) {
+      run->under_voltage |=
+          state_->under_voltage && counter.ns - run->end_ns <= kLagNs;
+    }
+  }
   if (!counter.Is(BuiltinCounter::kCoreMhz) || mhz == nullptr) return;
   const uint32_t core = counter.name->as_counter.core;
   auto& changes = state_->frequencies[{counter.process->slot, core}];

@@ -142,7 +142,8 @@ TEST_F(EndToEndTest, CodeOverridesTheEnvironmentWhichOverridesTheDefault) {
 
 TEST_F(EndToEndTest, ABadOptionGetsOneLineAndStartsNothing) {
   options_.usage = "always";
-  ExpectRefused("is \"always\" but must be one of auto, edge, off");
+  ExpectRefused(
+      "is \"always\" but must be one of auto, kernel, sampled, edge, off");
   options_.usage = "";
   options_.ring_kb = -1;
   ExpectRefused("RINGTRACE_RING_KB");

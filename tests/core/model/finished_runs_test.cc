@@ -253,9 +253,9 @@ int usage_reads = 0;
 
 TEST(FinishedRunsTest, RecordingAllocatesNothingAndReadsNoUsage) {
   internal::RecordingSettings settings = InjectedSettings();
-  settings.read_usage = [] {
+  settings.read_thread_usage = [] {
     ++usage_reads;
-    return FakeUsage();
+    return FakeThreadUsage();
   };
   Rig rig(settings);
   Net net;

@@ -25,7 +25,9 @@ struct SpanPrinter : Sink {
         {number(s.kind), number(s.placement), number(s.ending), number(s.tied),
          number(s.sampled), number(s.depth), s.begin_ns, s.end_ns, s.self_ns,
          number(s.run ? s.run->serial : 0), number(s.op ? s.op->slot + 1 : 0),
-         number(s.before.minflt), number(s.after.minflt)},
+         number(s.before.minflt), number(s.after.minflt), number(s.use.watched),
+         number(s.use.sampled), number(s.use.page_faults), s.use.preempted_ns,
+         s.use.blocked_ns},
         " "));
   }
   std::vector<std::string> lines;
@@ -49,6 +51,8 @@ class SeriesPlayer {
     for (uint32_t i = 0; i < 3; ++i) {
       Define(Definition::Type::kOp, kSeriesOp + i, kSeriesGraph);
     }
+    for (ring_ = 2; ring_-- > 0;) Put(Tag(Kind::kThread), 7 + ring_);
+    ring_ = 0;
     for (int i = 0; i < 400; ++i) Act();
     EndSweep();
     assembler_.OnCheckpoint(Checkpoint::kFinal);
@@ -86,7 +90,7 @@ class SeriesPlayer {
 
   void Act() {
     uint32_t& run = runs_[ring_];
-    const uint32_t what = run == 0 ? 0 : Below(16);
+    const uint32_t what = run == 0 ? 0 : Below(20);
     if (what == 0) {
       if (run != 0 && Below(4) != 0)
         Put(Tag(Kind::kEnd), Tag(Kind::kRun, kSeriesGraph));
@@ -103,6 +107,16 @@ class SeriesPlayer {
       Put(Tag(Kind::kThreadUsage), 0);
       PutMore(now_);
       PutMore(0);
+    } else if (what == 16) {
+      Put(Tag(Kind::kSample, Below(4)), 0);
+      PutMore(now_, static_cast<uint32_t>(++faults_));
+      PutMore(0);
+    } else if (what > 16) {
+      // Between two ticks of the host's, as which comes first is open
+      // otherwise.
+      const auto fact = static_cast<KernelFact>(3 + Below(4));
+      rings_[2].push_back(KernelRecord(now_ + 1, fact, 7 + Below(2)));
+      now_ += 2;
     } else if (what == 5) {
       const uint32_t scope = Tag(Kind::kScope, kSeriesName);
       Below(4) == 0 ? Put(scope, 0) : Put(Tag(Kind::kEnd), scope);
@@ -130,7 +144,7 @@ class SeriesPlayer {
   }
 
   void EndSweep() {
-    for (uint32_t i = 0; i < 2; ++i) {
+    for (uint32_t i = 0; i < 3; ++i) {
       assembler_.OnRecords(i, rings_[i]);
       rings_[i].clear();
     }
@@ -147,7 +161,7 @@ class SeriesPlayer {
   Trace trace_;
   SpanPrinter sink_;
   Assembler assembler_{trace_, sink_, 0};
-  std::vector<Record> rings_[2];
+  std::vector<Record> rings_[3];  // The last is the kernel's.
   uint32_t runs_[2] = {};
   uint32_t ring_ = 0;
   uint32_t last_token_ = 0;

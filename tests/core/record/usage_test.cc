@@ -5,6 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <map>
+#include <set>
+#include <utility>
+
 #include "gtest/gtest.h"
 #include "tests/support/net.h"
 #include "tests/support/rig.h"
@@ -13,8 +17,8 @@ namespace ringtrace::test {
 namespace {
 
 uint64_t FaultsIn(const SeenSpan& span) {
-  EXPECT_TRUE(span.sampled) << span.label;
-  return span.after.minflt - span.before.minflt;
+  EXPECT_TRUE(span.use.sampled) << span.label;
+  return span.use.page_faults;
 }
 
 int samples_taken;
@@ -23,15 +27,15 @@ int samples_taken;
 internal::RecordingSettings TimedSamples(internal::UsageMode mode) {
   internal::RecordingSettings settings = InjectedSettings(1 << 18);
   settings.usage = mode;
-  settings.read_usage = [] {
+  settings.read_thread_usage = [] {
     ++samples_taken;
     Pass(1000);
-    return FakeUsage();
+    return FakeThreadUsage();
   };
   return settings;
 }
 
-TEST(UsageTest, AutoSpendsAHundredthOfTheTimeAndSavesUpNoMoreThanABurst) {
+TEST(UsageTest, AutoSpendsHalfAPercentOfTheTimeAndSavesUpNoMoreThanABurst) {
   for (const bool steps : {false, true}) {
     Rig rig(TimedSamples(internal::UsageMode::kAuto));
     const Net net;
@@ -47,7 +51,7 @@ TEST(UsageTest, AutoSpendsAHundredthOfTheTimeAndSavesUpNoMoreThanABurst) {
         Pass(5000);
       }
     }
-    EXPECT_NEAR(samples_taken, 505 + 32, 3);
+    EXPECT_NEAR(samples_taken, 251 + 32, 3);
   }
 }
 
@@ -78,7 +82,7 @@ TEST(UsageTest, AnOpsOwnSamplesLieOutsideIt) {
 
 TEST(UsageTest, ARunLastsAsLongAsItsCallerWaitsHoweverLongItsSamplesTake) {
   internal::RecordingSettings settings =
-      TimedSamples(internal::UsageMode::kAuto);
+      TimedSamples(internal::UsageMode::kEdge);
   settings.read_thread_usage = [] {
     Pass(4'000'000);  // The thread loses its core.
     return internal::ThreadUsage();
@@ -97,7 +101,7 @@ TEST(UsageTest, ARunLastsAsLongAsItsCallerWaitsHoweverLongItsSamplesTake) {
   EXPECT_GT(middle_ns - begin_ns, 8'000'000);
   EXPECT_EQ(rig.Span("main").duration_ns(), middle_ns - begin_ns);
   EXPECT_EQ(rig.Span("Conv").duration_ns(), 10);
-  EXPECT_GT(end_ns - middle_ns, 8'000'000);
+  EXPECT_GE(end_ns - middle_ns, 8'000'000);
   EXPECT_EQ(rig.Span("body").duration_ns(), end_ns - middle_ns);
   EXPECT_EQ(rig.Faults(), "");
 }
@@ -118,8 +122,123 @@ TEST(UsageTest, ScopesNeverSampleAndOffSamplesNothing) {
     RINGTRACE_STEP(run, net.conv);
     RINGTRACE_OP(run, net.relu);
   }
-  EXPECT_FALSE(rig.Span("Relu").sampled);
+  EXPECT_FALSE(rig.Span("Relu").use.sampled);
   EXPECT_EQ(samples_taken, 0);
+}
+
+// The fewest runs in which an op of one long and many short ones was sampled.
+int LeastCoverage(internal::RecordingSettings settings, int runs,
+                  int64_t pause_ns, int form) {
+  settings.ring_slots = 1024;  // So that room runs out by itself too.
+  Rig rig(settings);
+  const Net nets[2];
+  std::vector<Op> ops[2];
+  for (int i = 0; i < 200; ++i) {
+    ops[i / 150].push_back(nets[i / 150].body.AddOp("op" + std::to_string(i)));
+  }
+  for (int i = 0; i < 2 * runs; ++i, rig.Sweep(), Pass(pause_ns)) {
+    RINGTRACE_RUN(run, nets[i % 2].body);
+    for (size_t j = 0; j < ops[i % 2].size(); ++j) {
+      const Op op = ops[i % 2][j];
+      const int64_t ns = j == 20 && pause_ns > 0 ? 5'000'000 : 500;
+      if (j % 10 == 0) RINGTRACE_INSTANT("between");
+      if (form == 0) {
+        RINGTRACE_OP(run, op);
+        Pass(ns);
+      } else if (form == 1) {
+        RINGTRACE_STEP(run, op);
+        Pass(ns);
+      } else {
+        const Token token = Begin(run, op);
+        Pass(ns);
+        End(token);
+      }
+    }
+  }
+  std::map<std::string, int> sampled;
+  for (const SeenSpan& span : rig.Spans())
+    sampled[span.label] += span.use.sampled ? 1 : 0;
+  EXPECT_EQ(rig.Faults(), "");
+  EXPECT_EQ(sampled.size(), 201U);
+  int least = runs;
+  for (const auto& [label, count] : sampled) least = std::min(least, count);
+  return least;
+}
+
+TEST(UsageTest, EveryOpGetsItsTurnThoughTheCreditComesInOnePlace) {
+  for (int form = 0; form < 3; ++form) {
+    // Credit for 15 ops at a time, so the 150 take ten runs.
+    EXPECT_GE(LeastCoverage(TimedSamples(internal::UsageMode::kAuto), 60,
+                            30'000'000, form),
+              5)
+        << form;
+  }
+}
+
+TEST(UsageTest, OpsGetTheirTurnThoughShortRunsCouldUseAllTheCredit) {
+  // A round earns half a sample, and a turn for every op takes 400.
+  for (int form = 0; form < 3; ++form) {
+    EXPECT_GE(
+        LeastCoverage(TimedSamples(internal::UsageMode::kAuto), 3000, 0, form),
+        1)
+        << form;
+  }
+}
+
+TEST(UsageTest, InlinedCodeFindsTheWindowToo) {
+  internal::RecordingSettings settings;
+  settings.clock = internal::BestClock();
+  Rig rig(settings);
+  const Net net;
+  std::vector<Op> ops(200);
+  for (size_t i = 0; i < ops.size(); ++i)
+    ops[i] = net.body.AddOp(std::to_string(i));
+  std::set<std::string> sampled;
+  // However dear a sample is here, each pause earns some credit.
+  for (int i = 0; i < 1000 && sampled.size() <= ops.size(); ++i) {
+    usleep(2000);
+    {
+      RINGTRACE_RUN(run, net.body);
+      for (const Op op : ops) {
+        RINGTRACE_OP(run, op);
+      }
+    }
+    rig.Sweep();
+    for (const SeenSpan& span : std::exchange(rig.seen.spans, {})) {
+      if (span.use.sampled) sampled.insert(span.label);
+    }
+  }
+  EXPECT_EQ(sampled.size(), ops.size() + 1);
+  EXPECT_EQ(rig.Faults(), "");
+}
+
+TEST(UsageTest, ANeighboursFaultsAreNotChargedButStayWithinTheBounds) {
+  Rig rig(TimedSamples(internal::UsageMode::kEdge));
+  const Net net;
+  Worker neighbour;
+  internal::Usage at_begin;
+  internal::Usage at_end;
+  {
+    RINGTRACE_RUN(run, net.main);
+    RINGTRACE_STEP(run, net.relu);
+    Touch(40);
+    RINGTRACE_STEP(run, net.conv);
+    at_begin = FakeUsage();
+    Touch(5);
+    neighbour.Do([] { Touch(20'000); });
+    at_end = FakeUsage();
+    RINGTRACE_STEP(run, net.loop);
+    Touch(300);
+  }
+  const SeenSpan conv = rig.Span("Conv");
+  EXPECT_EQ(FaultsIn(conv), 5U);
+  EXPECT_EQ(FaultsIn(rig.Span("main")), 345U);
+  // The thread's own counts have made them exact.
+  EXPECT_EQ(conv.before.minflt, at_begin.minflt);
+  EXPECT_EQ(conv.after.minflt, at_end.minflt);
+  EXPECT_EQ(conv.before.maxrss_kb, at_begin.maxrss_kb);
+  EXPECT_EQ(conv.after.maxrss_kb, at_end.maxrss_kb);
+  EXPECT_EQ(rig.trace.page_faults.of_recorders, 345U);
 }
 
 TEST(UsageTest, OnePreemptedSampleDoesNotStopTheSampling) {

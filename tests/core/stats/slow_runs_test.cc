@@ -125,6 +125,81 @@ TEST(SlowRunsTest, TimeOffCoreIsEvidenceFromAQuarterOfTheExcess) {
       "waiting: 1000 us more off its core, 1 voluntary switches (median 0)");
 }
 
+TEST(SlowRunsTest, ACpuTimeThatLagsByATickGivesOnlyLongTimes) {
+  const auto evidence = [](uint32_t off_core_us, uint32_t preemptions) {
+    thread_totals = {};
+    internal::RecordingSettings settings = InjectedSettings();
+    settings.read_thread_usage = [] { return thread_totals; };
+    settings.cpu_step_us = 4000;
+    return ExplainExtra(
+               settings, [] { PassOnCore(1000); },
+               [&] { PassOffCore(off_core_us, 0, preemptions); })
+        .EvidenceText();
+  };
+  EXPECT_EQ(evidence(3000, 0), "none found");
+  EXPECT_EQ(evidence(3000, 1), "preempted: 1 involuntary switches (median 0)");
+  EXPECT_EQ(evidence(30000, 1),
+            "preempted: 30000 us more off its core (to within 8000), 1 "
+            "involuntary switches (median 0)");
+}
+
+TEST(SlowRunsTest, TheKernelsRecordsShowAStayOnALittleCoreInTheMiddleOfARun) {
+  using internal::KernelFact;
+  const TempDir root;
+  PutOdroidXu4(root);
+  internal::RecordingSettings settings = InjectedSettings();
+  settings.board_root = root.path();
+  settings.read_thread_usage = [] {
+    return internal::ThreadUsage{
+        static_cast<uint64_t>(FakeNs()), 0, 0, 0, 0, 4};
+  };
+  Rig rig(settings);
+  internal::Analysis analysis(rig.trace, {});
+  rig.AddSink(&analysis);
+  rig.Kernel(KernelFact::kWatched, OwnTid(), 1);
+  const Net net;
+  for (int i = 0; i < 5; ++i) {
+    RINGTRACE_RUN(run, net.main);
+    Pass(1'000'000);
+    if (i < 4) continue;
+    rig.Kernel(KernelFact::kPreempted, OwnTid(), 4);
+    Pass(2'000'000);
+    rig.Kernel(KernelFact::kOnCore, OwnTid(), 1);
+    Pass(3'000'000);
+    rig.Kernel(KernelFact::kPreempted, OwnTid(), 1);
+    rig.Kernel(KernelFact::kOnCore, OwnTid(), 4);
+  }
+  rig.Finish();
+  EXPECT_EQ(analysis.slow_runs().Explain().at(0).EvidenceText(),
+            "preempted: 2000 us (median 0), 2000 us of it between ops, on a "
+            "big core, by "
+            "other programs for 2000 us; ran on a LITTLE core for 3000 us");
+  EXPECT_EQ(analysis.slow_runs().ByCoreType().at(1).core_type, "moved");
+}
+
+TEST(SlowRunsTest, AnAlarmOfUnderVoltageCountsThoughItComesLate) {
+  const TempDir root;
+  PutRaspberryPi(root, /*under_voltage=*/false);
+  internal::RecordingSettings settings = InjectedSettings();
+  settings.board_root = root.path();
+  Rig rig(settings);
+  internal::Analysis analysis(rig.trace, {});
+  rig.AddSink(&analysis);
+  const Net net;
+  for (int i = 0; i < 10; ++i, Pass(1'000'000'000)) {
+    if (i == 9) PutRaspberryPi(root, /*under_voltage=*/true);
+    {
+      RINGTRACE_RUN(run, net.main);
+      Pass(i == 2 || i == 8 ? (10 + i) * 1'000'000 : 1'000'000);
+    }
+    rig.Sweep();
+  }
+  rig.Finish();
+  const std::vector<internal::SlowRun> runs = analysis.slow_runs().Explain();
+  EXPECT_THAT(KindsOf(runs.at(0)), testing::ElementsAre("under-voltage"));
+  EXPECT_THAT(KindsOf(runs.at(1)), testing::IsEmpty());
+}
+
 TEST(SlowRunsTest, PageFaultsAreEvidenceIfManyOrMajor) {
   const auto evidence = [](uint32_t minor, uint32_t major) {
     return InjectedEvidence([minor, major] {

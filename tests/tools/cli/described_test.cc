@@ -98,9 +98,9 @@ TEST_F(Described, ReachesEveryReport) {
               ContainsRegex("MatMul .* 6\\.00\n"));
   EXPECT_THAT(Labels({"--op", "=up*", "p.rtrace"}),
               testing::ElementsAre("MatMul0"));
-  EXPECT_THAT(Call({"report", "--format", "csv", "p.rtrace"}).out,
-              HasSubstr(R"(,"'=up|""1""<b>","[1,8] []","[1,-1]",q8_0,3000000,6)"
-                        "\n"));
+  EXPECT_THAT(
+      Call({"report", "--format", "csv", "p.rtrace"}).out,
+      HasSubstr(R"(,"'=up|""1""<b>","[1,8] []","[1,-1]",q8_0,3000000,6,)"));
 
   const std::string markdown = test::ReadFile(dir_.Path("p.table.md"));
   EXPECT_THAT(

@@ -54,6 +54,20 @@ TEST(Advice, NamesOnlyWhatWouldSpoilAMeasurement) {
                   HasSubstr("400 ns on big cores")));
 }
 
+TEST(Advice, SaysHowToGetTheKernelsRecords) {
+  Checkup checkup;
+  checkup.why_not_kernel = "refused";
+  checkup.perf_event_paranoid = 4;
+  EXPECT_THAT(
+      Advise(checkup),
+      ElementsAre(testing::EndsWith("sysctl kernel.perf_event_paranoid=2")));
+  checkup.perf_event_paranoid = 2;
+  EXPECT_THAT(Advise(checkup), ElementsAre(HasSubstr("Linux 4.17")));
+  checkup.has_seccomp_filter = true;
+  EXPECT_THAT(Advise(checkup),
+              ElementsAre(testing::EndsWith("RINGTRACE_USAGE=kernel.")));
+}
+
 TEST(Advice, RecommendsAllBigCoresOfAnRk3588) {
   const test::TempDir root;
   test::PutRk3588(root);

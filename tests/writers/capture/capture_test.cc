@@ -29,6 +29,7 @@ struct Tape : RecordSink {
     Add("start", p.pid, p.name, p.clock, p.ticks_are_ns, p.span_cost_ns,
         p.start.ticks, p.start.ns, p.start_unix_ns, p.has_usage,
         p.start_usage.maxrss_kb, p.start_usage.minflt,
+        static_cast<int>(p.usage_source), p.why_not_kernel,
         absl::StrJoin(p.core_types, ","));
   }
   void OnDefinition(const Definition& d) override {
@@ -42,7 +43,7 @@ struct Tape : RecordSink {
   }
   void OnSweep(const Sweep& s) override {
     Add("sweep", s.cutoff.ticks, s.cutoff.ns, s.usage.maxrss_kb, s.usage.minflt,
-        s.sampled_ticks, s.stop_ticks, s.rss_kb);
+        s.sampled_ticks, s.host_faults, s.stop_ticks, s.rss_kb);
     for (const Reading& reading : s.readings) Add(reading.name, reading.value);
     for (size_t i = 0; i < FaultCounts::kSize; ++i) {
       const uint64_t count = s.faults[static_cast<Fault>(i)];
@@ -72,6 +73,8 @@ void PlayNoise(RecordSink& sink, int sweeps, size_t longest) {
                 -5,
                 true,
                 {any(), any()},
+                UsageSource::kSamples,
+                "why",
                 {"big", "", "LITTLE"}});
   uint64_t ticks = 0;
   for (int i = 0; i < sweeps; ++i) {
@@ -105,6 +108,7 @@ void PlayNoise(RecordSink& sink, int sweeps, size_t longest) {
     }
     Sweep sweep = {{any(), any_signed()},
                    {any(), any()},
+                   any(),
                    any(),
                    any(),
                    any(),

@@ -26,15 +26,15 @@ TEST_F(Formats, MarkdownSelfTimesAddUpToTheRun) {
   const auto main = report.Table("Ops of subgraph 0 main");
   EXPECT_THAT(main.Column("self"), ElementsAre("50.50", "20.00", "9.500"));
   EXPECT_THAT(main.Column("share"), ElementsAre("50.5%", "20.0%", "9.5%"));
-  EXPECT_THAT(main.Column("faults"), ElementsAre("5000", "-", ""));
-  EXPECT_THAT(main.Column("sampled"), ElementsAre("1/1", "0/1", ""));
+  EXPECT_THAT(main.Column("process faults"), ElementsAre("5000", "-", ""));
+  EXPECT_THAT(main.Column("sampled"), ElementsAre("1/1", "-", ""));
   EXPECT_EQ(main.Cell("$7 While", "total"), "40.00");
   EXPECT_THAT(report.Table("Ops of subgraph 1 body").Column("share"),
               ElementsAre("13.9%", "6.1%"));
   EXPECT_EQ(report.Table("mobilenet_v2 (session 0)").Cell("1 body", "runs"),
             "2");
   EXPECT_THAT(report.prose, Not(HasSubstr("Self times add up to")));
-  EXPECT_THAT(report.prose, HasSubstr("process-wide"));
+  EXPECT_THAT(report.prose, HasSubstr("those of the whole process"));
 }
 
 TEST_F(Formats, MarkdownHasTheTablesOfOneToTheByte) {

@@ -223,6 +223,21 @@ TEST_F(PerfettoTest, SpansHaveTheLanesNamesAndArgumentsOfTheChromeFile) {
                   "app/worker>serve 10-60 scope unfinished=true"));
 }
 
+TEST_F(PerfettoTest, TimesOffTheCoreHaveATrackBesideTheirThreads) {
+  const SubgraphDef* main = AddSession("net");
+  const RunInfo run = NewRun(main, 0);
+  const SpanEvent span = RunSpan(run, 10, 90);
+  Out().OnOffCore({{20, span.thread, &run}, 30, true, 4, {main->session}});
+  Out().OnOffCore({{30, span.thread, &run}, 50, false, 5, {}});
+  Add(span);
+  Finish();
+  const std::string track = "net (session 0)/worker off core>";
+  EXPECT_THAT(Decode().placed,
+              testing::IsSupersetOf(
+                  {track + "preempted 20-30 off_core core=4 by=net (session 0)",
+                   track + "blocked 30-50 off_core core=5"}));
+}
+
 TEST_F(PerfettoTest, TouchingTiedAndEmptySpansNestAsTheyWereRecorded) {
   std::map<std::string, std::string> expected;
   while (made_ < 2000) Grow("", 0, -1, expected);

@@ -101,6 +101,10 @@ void ParseBoxState(BoxValue state, BoxContent& box) {
   process.start_unix_ns = static_cast<int64_t>(n[4]);
   process.has_usage = n[5] != 0;
   process.start_usage = {n[6], n[7]};
+  if (n.size() > 8 && n[8] != 0) {  // 0.1.0 has no such number.
+    process.usage_source = UsageSource::kSamples;
+    process.why_not_kernel = "a black box does not keep them";
+  }
   for (const auto type : state["core_types"].get_array()) {
     process.core_types.emplace_back(type.get_string().value());
   }

@@ -1,5 +1,6 @@
 #include "tools/readers/capture/entries.h"
 
+#include <algorithm>
 #include <string>
 
 #include "protozero/varint.hpp"
@@ -93,6 +94,13 @@ ProcessInfo ParseStart(absl::string_view message, uint64_t& warmup) {
         if (field == Field::kMinflt) process.start_usage.minflt = number;
         if (field == Field::kCoreType) process.core_types.emplace_back(bytes);
         if (field == Field::kWarmup) warmup = number;
+        if (field == Field::kUsageSource) {
+          process.usage_source = static_cast<UsageSource>(
+              std::min(number, static_cast<uint64_t>(UsageSource::kKernel)));
+        }
+        if (field == Field::kWhyNotKernel) {
+          process.why_not_kernel = std::string(bytes);
+        }
       });
   return process;
 }
@@ -135,6 +143,8 @@ Sweep ParseSweep(absl::string_view message, SweepNumbers& last) {
           last[static_cast<size_t>(field) - 1] += Unzigzag(number);
         } else if (field == Field::kRssKb) {
           sweep.rss_kb = number;
+        } else if (field == Field::kHostFaults) {
+          sweep.host_faults = number;
         } else if (field == Field::kReading || field == Field::kFault) {
           AddPair(field, bytes, sweep);
         }

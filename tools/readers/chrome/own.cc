@@ -61,6 +61,10 @@ class OwnImport {
   bool IsRun(const ChromeEvent& event) const {
     return IsOwnEvent(file_, event) && file_.texts[event.category] == "run";
   }
+  // These are no work of the host's, and too little to give its spans figures.
+  bool IsOffCore(const ChromeEvent& event) const {
+    return file_.texts[event.category] == "off_core";
+  }
   SubgraphKey KeyOf(const ChromeEvent& event) const {
     const ChromeArgs& args = file_.args[event.args];
     return {event.pid, args.session.value_or(0), args.subgraph.value_or(0)};
@@ -112,6 +116,7 @@ void OwnImport::Survey() {
   }
   for (uint32_t i = 0; i < file_.events.size(); ++i) {
     const ChromeEvent& event = file_.events[i];
+    if (IsOffCore(event)) continue;
     OwnLane& lane = lanes_[event.pid];
     if (lane.tids.insert(event.tid).second && !event.is_counter() &&
         !OnSideTrack(file_, event) &&
@@ -197,6 +202,7 @@ void OwnImport::FindOwners() {
 
 void OwnImport::Add(uint32_t index) {
   const ChromeEvent& event = file_.events[index];
+  if (IsOffCore(event)) return;
   if (event.is_counter()) return AddCounter(event);
   ChromeProcess& process = *lanes_[event.pid].process;
   const bool detached = file_.args[event.args].thread.has_value();

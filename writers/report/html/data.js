@@ -27,7 +27,7 @@
  *     warmups: number, tooManySubgraphs: boolean, tooManyOpenRuns: boolean,
  *     approximateMemory: boolean, caveats: string[], processes: Process[],
  *     sessions: Session[], ops: {table: Table, searched: string[]},
- *     scopes: Table, slowRuns: SlowRun[], coreTypes: Table}}
+ *     scopes: Table, slowRuns: SlowRun[], coreTypes: Table, pageFaults: Table}}
  *     `searched` has, for each op, the words that the search box looks in.
  */
 const data = JSON.parse(document.getElementById('data')?.textContent ?? '');

@@ -114,6 +114,7 @@ function showOtherTables() {
     {title: 'Evidence', value: run => run.evidence},
   ], 'Took');
   addTable(byId('cores'), data.coreTypes.rows, columnsOf(data.coreTypes));
+  addTable(byId('faults'), data.pageFaults.rows, columnsOf(data.pageFaults));
   addTable(byId('scopes'), data.scopes.rows, columnsOf(data.scopes), 'Total');
 }
 

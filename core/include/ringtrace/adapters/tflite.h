@@ -278,8 +278,12 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT TfLiteProfiler final : public Base {
       const Op op = run.ops->FindReported(partition, i, reports_[i].index);
       // Their node is being recorded as an op, which has this time already.
       if (top.node != nullptr && !top.node->as_scope) continue;
-      DeviceOp(run.token.run(), op, estimated_, run.free_ns,
-               run.free_ns + reports_[i].ns);
+      RINGTRACE_INTERNAL_CALL(
+          internal::PutEstimatedOp(internal::Raw::Of(run.token),
+                                   internal::Raw::Of(op),
+                                   internal::Raw::Of(estimated_), run.free_ns,
+                                   run.free_ns + reports_[i].ns),
+          void());
       run.free_ns += std::max<int64_t>(reports_[i].ns, 0);
     }
   }

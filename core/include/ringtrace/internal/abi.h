@@ -48,20 +48,25 @@ enum class Kind : uint32_t {
   kInstant = 12,    // name
   kInteger = 13,    // name + (value: int64)
   kReal = 14,       // name + (value: double)
-  kUsage = 15,      // edges, maxrss in KB + (value: minflt)
+  kUsage = 15,      // Only in files of 0.1.0: edges, maxrss + (value: minflt)
   kThread = 16,     // -, tid + (value: name bytes 0-7) + (value: bytes 8-15)
   kThreadEnd = 17,  // -
   kAlloc = 18,  // tag, size bits 0-31 + (value: address, id: size bits 32-58)
   kFree = 19,   // - + (value: address)
   kAnnotate = 20,  // name
   kPacket = 21,    // See ringtrace/packets.h.
-  // For the run edge that follows:
-  // -, core + (value: CPU ns, id: major faults, arg: minor faults)
-  //         + (value: voluntary switches, arg: involuntary ones)
+  // Only in files of 0.1.0, for the run edge that follows: -, core + the two
+  // kMore records of a kSample.
   kThreadUsage = 22,
   kRunFact = 23,  // RunFact, run + (value: a number)
   // name, run + (value: begin ns) + (value: end ns)
   kTimedScope = 24,
+  // edges | core << 2, maxrss in KB
+  //   + (value: CPU ns, id: major faults, arg: minor faults)
+  //   + (value: voluntary switches, id: CPU step in us, arg: involuntary ones)
+  kSample = 25,
+  // KernelFact | detail << 3, tid; for kWatched + the name, as in kThread.
+  kKernel = 26,
 };
 
 // Finished runs and ops have no kinds of their own, since few are left:
@@ -69,6 +74,10 @@ enum class Kind : uint32_t {
 //   says only that all of its ops have been reported;
 //   an op is a kDeviceOp with this as the `arg` of its first kMore.
 inline constexpr uint32_t kNoDevice = 1;
+// With this there instead, the op is one of several that the thread has just
+// run itself. Only their lengths are known, cut to microseconds, and they are
+// laid end to end up to about now.
+inline constexpr uint32_t kPlacedByEstimate = 2;
 
 // What can be said of a run while it is open.
 enum class RunFact : uint32_t {

@@ -241,6 +241,18 @@ RINGTRACE_INTERNAL_INLINE void PutRunFact(ringtrace_token run, RunFact fact,
         run.id, More(number));
 }
 
+// As DeviceOp, for what kPlacedByEstimate describes.
+RINGTRACE_INTERNAL_INLINE void PutEstimatedOp(ringtrace_token run,
+                                              ringtrace_op op,
+                                              ringtrace_name track,
+                                              int64_t begin_ns,
+                                              int64_t end_ns) {
+  if (run.generation == 0) return;
+  Point(run.generation, Tag(Kind::kDeviceOp, op.id), run.id,
+        More(static_cast<uint64_t>(begin_ns), track.id, kPlacedByEstimate),
+        More(static_cast<uint64_t>(end_ns)));
+}
+
 }  // namespace ringtrace::internal
 
 #endif  // RINGTRACE_INTERNAL_WRITE_H_

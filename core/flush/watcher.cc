@@ -1,0 +1,330 @@
+#include "core/flush/watcher.h"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/numeric/bits.h"
+#include "absl/strings/str_cat.h"
+#include "ringtrace/internal/write.h"
+
+namespace ringtrace::internal {
+namespace {
+
+// A ring that is this full is read without delay.
+constexpr double kUrgentFill = 0.125;
+// A host that has had no span for this long has no use for the records.
+constexpr int64_t kRestAfterNs = 1'000'000'000;
+
+size_t KernelPageBytes() { return static_cast<size_t>(getpagesize()); }
+size_t LeastRingBytes() { return std::max<size_t>(16384, KernelPageBytes()); }
+
+// What the kernel lets a user lock by default, for each core and for a process.
+size_t LockableBytes() {
+  constexpr rlim_t kBytesForEachCore = rlim_t{512} << 10;
+  constexpr rlim_t kMost = Watcher::kMaxLockedBytes;
+  rlimit limit = {};
+  getrlimit(RLIMIT_MEMLOCK, &limit);
+  const auto cores =
+      static_cast<rlim_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
+  return static_cast<size_t>(std::min(
+      kMost, std::min(limit.rlim_cur, kMost) + cores * kBytesForEachCore));
+}
+
+// Older ones would report every preemption as a wait.
+bool KernelMarksPreemptions() {
+  utsname system = {};
+  return uname(&system) == 0 && strverscmp(system.release, "4.17") >= 0;
+}
+
+std::string RefusalText(int error) {
+  if (error == ENOMEM) return "no more memory may be locked for them";
+  return absl::StrCat("the kernel refused perf_event_open (",
+                      std::generic_category().message(error), ")");
+}
+
+constexpr uint32_t BitOf(Kind kind) { return 1U << static_cast<int>(kind); }
+
+}  // namespace
+
+std::string Watcher::Start() {
+  if (Filtered()) {
+    return status_.Number("Seccomp:")
+               ? "this process has a seccomp filter, which might kill it for "
+                 "asking"
+               : "without /proc it is unknown whether asking is safe";
+  }
+  if (!KernelMarksPreemptions()) return "they need Linux 4.17";
+  bytes_left_ = all_bytes_ = LockableBytes();
+  own_tid_ = static_cast<uint32_t>(syscall(SYS_gettid));
+  new_recorders_ = {own_tid_};
+  if (const int error = OpenNew(false)) return RefusalText(error);
+
+  // Emulators may accept the call and record nothing, and in a time namespace
+  // the records would be on another clock.
+  KernelRing& ring = watches_.at(own_tid_)->ring;
+  std::vector<KernelEvent> trial;
+  for (int nap = 0; nap < 10 && trial.empty(); ++nap) {
+    Nap(100'000);
+    ring.Read(trial);
+  }
+  if (trial.empty() || trial.back().ns > KernelNowNs()) {
+    return "the kernel gave none on this process's clock";
+  }
+  needed_ns_ = KernelNowNs();
+  return "";
+}
+
+bool Watcher::Filtered() {
+  return recording_.settings.kernel_records != KernelRecords::kAlways &&
+         status_.Number("Seccomp:") != 0U;
+}
+
+bool Watcher::HasWork() const {
+  const auto asks = [](const std::atomic<int>& seat) {
+    return seat.load(std::memory_order_relaxed) > 0;
+  };
+  const auto urgent = [](const auto& entry) {
+    return entry.second->ring.Fill() >= kUrgentFill;
+  };
+  return absl::c_any_of(recording_.watch_seats, asks) ||
+         absl::c_any_of(watches_, urgent);
+}
+
+// Each ring gets a share of what is left, so that a few threads have large ones
+// and many have at least small ones. Workers leave a quarter to the recorders.
+int Watcher::Open(uint32_t tid, bool recorder, Watch& watch) {
+  const bool own = tid == own_tid_;
+  const size_t least = LeastRingBytes();
+  if (!HasRoomFor(recorder || own)) return ENOMEM;
+  // It may have ended, and its number have gone to a stranger.
+  if (syscall(SYS_tgkill, getpid(), tid, 0) != 0) return ESRCH;
+  const size_t share = absl::bit_floor(bytes_left_ / (recorder ? 6 : 12));
+  // The user's other processes may have locked some.
+  int error = ENOMEM;
+  for (size_t bytes = own ? least : std::max(share, least);
+       error == ENOMEM && bytes >= least; bytes /= 4) {
+    error = watch.ring.Open(tid, bytes, !own);
+  }
+  if (error != 0) return error;
+  bytes_left_ -= watch.ring.bytes() + KernelPageBytes();
+  watch.tid = tid;
+  watch.recorder = recorder;
+  watch.name = ReadThreadName(tid);
+  return 0;
+}
+
+bool Watcher::HasRoomFor(bool recorder) const {
+  return bytes_left_ >=
+         (recorder ? 0 : all_bytes_ / 4) + LeastRingBytes() + KernelPageBytes();
+}
+
+// All at once, since on crowded cores each new thread waits long for its turn.
+// Returns the last error.
+int Watcher::OpenNew(bool with_workers) {
+  constexpr size_t kMostAtOnce = 16;
+  constexpr size_t kMostListed = 4096;
+  std::vector<std::unique_ptr<Watch>> fresh(kMostAtOnce);
+  for (auto& watch : fresh) watch = std::make_unique<Watch>();
+  listed_.resize(with_workers ? kMostListed : 0);
+  size_t opened = 0;
+  int error = EAGAIN;
+  const auto open = [&](uint32_t tid, bool recorder) {
+    const auto is_it = [tid](const auto& watch) { return watch->tid == tid; };
+    if (watches_.count(tid) != 0 || absl::c_any_of(fresh, is_it)) return;
+    error = Open(tid, recorder, *fresh[opened]);
+    if (error == 0) ++opened;
+  };
+  // The youngest first: older recorders may have ended by now, and a pool is
+  // made for its model, after a program's other threads.
+  WithOwnDescriptors([&] {
+    for (; !new_recorders_.empty() && opened < kMostAtOnce;
+         new_recorders_.pop_back()) {
+      open(new_recorders_.back(), new_recorders_.back() != own_tid_);
+    }
+    size_t left = with_workers ? ListThreads(absl::MakeSpan(listed_)) : 0;
+    while (left > 0 && opened < kMostAtOnce && error != ENOMEM)
+      open(listed_[--left], false);
+  });
+  if (opened == kMostAtOnce) listed_threads_ = 0;  // There may be more.
+  fresh.resize(opened);
+  for (auto& watch : fresh) {
+    events_.push_back(
+        {watch->ring.since_ns(), KernelFact::kWatched, watch->tid});
+    watches_[watch->tid] = std::move(watch);
+  }
+  return error;
+}
+
+void Watcher::Close(uint32_t tid) {
+  const Watch& watch = *watches_.at(tid);
+  if (watch.preempted) --preempted_recorders_;
+  bytes_left_ += watch.ring.bytes() + KernelPageBytes();
+  watches_.erase(tid);
+  listed_threads_ = 0;  // Another may have come in its place.
+}
+
+void Watcher::WatchNewThreads() {
+  constexpr int64_t kSeatRestNs = 100'000'000;
+  // However fast a host makes threads, a sweep spends little on them.
+  constexpr int64_t kTimePerCost = 20;
+  auto& seats = recording_.watch_seats;
+  const int64_t now_ns = KernelNowNs();
+  const bool frees_seats = now_ns >= free_seats_ns_;
+  if (frees_seats) free_seats_ns_ = now_ns + kSeatRestNs;
+
+  // Relaxed throughout: no data goes with a seat but its own value.
+  uint32_t taken = 0;
+  for (size_t i = 0; i < seats.size(); ++i) {
+    const int seat = seats[i].load(std::memory_order_relaxed);
+    if (seat > 0) {
+      taken |= 1U << i;
+      NoteRecorder(static_cast<uint32_t>(seat));
+    } else if (seat == Recording::kClosedSeat && frees_seats) {
+      seats[i].store(Recording::kFreeSeat, std::memory_order_relaxed);
+    }
+  }
+  if (taken != 0 || (!resting_ && now_ns >= look_again_ns_)) {
+    const bool with_workers = HasRoomFor(false) && MayHaveNewThreads(now_ns);
+    // A filter may have come since the start.
+    if ((with_workers || !new_recorders_.empty()) && !Filtered())
+      OpenNew(with_workers);
+    const int64_t cost_ns = KernelNowNs() - now_ns;
+    look_again_ns_ = now_ns + std::min(kSeatRestNs, cost_ns * kTimePerCost);
+  }
+  for (size_t i = 0; i < seats.size(); ++i) {
+    if ((taken >> i & 1) == 0) continue;
+    seats[i].store(Recording::kClosedSeat, std::memory_order_relaxed);
+  }
+}
+
+// If their number has changed, and now and then besides.
+bool Watcher::MayHaveNewThreads(int64_t now_ns) {
+  constexpr int64_t kListAnywayNs = 1'000'000'000;
+  struct stat folder = {};
+  if (stat("/proc/self/task", &folder) != 0 ||
+      (folder.st_nlink == listed_threads_ &&
+       now_ns - listed_ns_ < kListAnywayNs)) {
+    return false;
+  }
+  listed_threads_ = folder.st_nlink;
+  listed_ns_ = now_ns;
+  return true;
+}
+
+void Watcher::NoteRecorder(uint32_t tid) {
+  constexpr size_t kMostWaiting = 4096;
+  if (const auto known = watches_.find(tid); known != watches_.end()) {
+    known->second->recorder = true;
+  } else if (new_recorders_.size() < kMostWaiting && HasRoomFor(true)) {
+    new_recorders_.push_back(tid);
+  }
+}
+
+void Watcher::See(absl::Span<const Record> records) {
+  constexpr uint32_t kBegins = BitOf(Kind::kScope) | BitOf(Kind::kOp) |
+                               BitOf(Kind::kRun) | BitOf(Kind::kOpenScope) |
+                               BitOf(Kind::kOpenOp) | BitOf(Kind::kOpenRun);
+  constexpr uint32_t kEnds = BitOf(Kind::kEnd) | BitOf(Kind::kClose);
+  seen_records_ = true;
+  int64_t opened = 0;
+  for (const Record& record : records) {
+    const auto kind = static_cast<int>(record.kind());
+    opened += int64_t{kBegins >> kind & 1} - int64_t{kEnds >> kind & 1};
+    if (record.kind() == Kind::kThread) NoteRecorder(record.arg);
+  }
+  open_spans_ += opened;
+}
+
+absl::Span<const Record> Watcher::Read(const ClockPair& from,
+                                       const ClockPair& to) {
+  fill_ = 0;
+  for (auto& [tid, watch] : watches_) {
+    const double fill = watch->ring.Fill();
+    if (fill >= kUrgentFill) fill_ = std::max(fill_, fill);
+    const size_t known = events_.size();
+    watch->ring.Read(events_);
+    // The record of its end may be among those that were lost.
+    if (events_.size() > known && events_.back().fact == KernelFact::kWatched &&
+        syscall(SYS_tgkill, getpid(), tid, 0) != 0) {
+      events_.back().fact = KernelFact::kGone;
+    }
+  }
+  std::stable_sort(events_.begin(), events_.end(),
+                   [](const auto& a, const auto& b) { return a.ns < b.ns; });
+
+  records_.clear();
+  if (std::exchange(seen_records_, false) || open_spans_ > 0) {
+    needed_ns_ = to.ns;
+  }
+  const bool rests = to.ns - needed_ns_ >= kRestAfterNs;
+  if (rests != std::exchange(resting_, rests)) {
+    if (rests)
+      records_.push_back(KernelRecord(from.ticks, KernelFact::kLost, 0));
+    for (const auto& [tid, watch] : watches_) {
+      if (!rests && watch->whole)
+        Put(from.ticks, {0, KernelFact::kWatched, tid});
+    }
+  }
+
+  // The inverse of the line along which the assembler turns ticks into time.
+  const double ticks_per_ns = to.ns > from.ns && to.ticks > from.ticks
+                                  ? static_cast<double>(to.ticks - from.ticks) /
+                                        static_cast<double>(to.ns - from.ns)
+                                  : 0;
+  auto event = events_.begin();
+  for (; event != events_.end() && event->ns <= to.ns; ++event) {
+    const auto watch = watches_.find(event->tid);
+    if (watch == watches_.end()) continue;
+    if (Matters(*event, *watch->second) && !rests) {
+      const auto ago_ns =
+          static_cast<double>(to.ns - std::max(event->ns, from.ns));
+      Put(to.ticks - static_cast<uint64_t>(ago_ns * ticks_per_ns), *event);
+    }
+    if (event->fact == KernelFact::kGone) Close(event->tid);
+  }
+  events_.erase(events_.begin(), event);
+  return records_;
+}
+
+// A worker's switches say only who has a core, which matters only while a
+// recorder is waiting for one.
+bool Watcher::Matters(const KernelEvent& event, Watch& watch) {
+  const KernelFact fact = event.fact;
+  if (fact == KernelFact::kPageFault) return true;
+  const bool preempted = watch.recorder && fact == KernelFact::kPreempted;
+  if (std::exchange(watch.preempted, preempted)) --preempted_recorders_;
+  if (preempted) ++preempted_recorders_;
+  if (fact >= KernelFact::kOnCore) {
+    return watch.recorder || preempted_recorders_ > 0;
+  }
+  // The flusher has no faults to lose, and losing a worker's costs every span.
+  if (fact == KernelFact::kLost && event.tid == own_tid_) return false;
+  watch.whole = fact == KernelFact::kWatched;
+  return true;
+}
+
+void Watcher::Put(uint64_t ticks, const KernelEvent& event) {
+  if (event.fact != KernelFact::kWatched) {
+    const bool is_switch = event.fact >= KernelFact::kOnCore;
+    return records_.push_back(
+        KernelRecord(ticks, event.fact, event.tid, is_switch ? event.core : 0));
+  }
+  const Watch& watch = *watches_.at(event.tid);
+  uint64_t name[2] = {};
+  std::memcpy(name, watch.name.data(), sizeof(name));
+  records_.insert(records_.end(), {KernelRecord(ticks, event.fact, event.tid,
+                                                watch.recorder ? 1 : 0),
+                                   More(name[0]), More(name[1])});
+}
+
+}  // namespace ringtrace::internal
