@@ -36,6 +36,7 @@ target_include_directories(bench_span_cost SYSTEM PRIVATE
   "${RINGTRACE_CONCURRENTQUEUE_DIR}")
 add_benchmark(whole_cost whole_cost.cc)
 add_benchmark(soak soak.cc)
+add_benchmark(kernel_cost kernel_cost.cc)
 
 find_library(XNNPACK_LIBRARY XNNPACK)
 find_path(XNNPACK_INCLUDE_DIR xnnpack.h)
@@ -67,7 +68,21 @@ if(LTTNG_UST_LIBRARY AND LTTNG_UST_COMMON_LIBRARY)
     "${LTTNG_UST_LIBRARY}" "${LTTNG_UST_COMMON_LIBRARY}" ${CMAKE_DL_LIBS})
 endif()
 
+# These need the command or a runtime, which only the main tree has.
 if(NOT standalone)
+  find_package(simdjson CONFIG QUIET)
+  if(simdjson_FOUND)
+    add_benchmark(truth truth.cc)
+    target_link_libraries(bench_truth PRIVATE simdjson::simdjson)
+  endif()
+  if(TARGET bench_truth AND TARGET tflite_model)
+    add_benchmark(real_cost real_cost.cc)
+    foreach(program bench_truth bench_real_cost)
+      target_link_libraries(${program} PRIVATE tflite_model)
+      target_compile_definitions(${program} PRIVATE
+        "MODELS=\"${RINGTRACE_RUNTIMES}/models\"")
+    endforeach()
+  endif()
   return()
 endif()
 

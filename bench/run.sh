@@ -16,7 +16,11 @@ With no part, all of these, which take a few minutes:
   model         the demo's MobileNetV2
   tiny          a network of 500 tiny ops
   idle          the flusher beside an idle host
+  kernel        what the kernel's records add to a page fault and a switch
+  truth         reported figures beside true ones, when sessions compete
 Only when named:
+  real          two pretrained models in TensorFlow Lite, which it fetches.
+                From then on, truth has them too
   soak          peak memory on 8 threads
   read          the speed of \`ringtrace report\`
 
@@ -71,6 +75,21 @@ part_model() {
   else
     note "MobileNetV2 is left out: it needs libxnnpack-dev and libpthreadpool-dev."
   fi
+}
+
+part_kernel() { "$programs/bench_kernel_cost"; }
+
+part_truth() {
+  cmake --build "$library" -j "$jobs" --target bench_truth ringtrace_cli >&2
+  "$library/bench/bench_truth" "$scratch" "$library/tools/cli/ringtrace"
+}
+
+part_real() {
+  local runtimes
+  runtimes=$("$root/tools/get_runtimes.sh" tflite)
+  configure release "-DRINGTRACE_RUNTIMES=$runtimes" >/dev/null
+  cmake --build "$library" -j "$jobs" --target bench_real_cost >&2
+  "$library/bench/bench_real_cost" "$scratch"
 }
 
 # peak_memory THREADS
@@ -181,7 +200,7 @@ while (($# > 0)); do
   shift
 done
 ((${#parts[@]} > 0)) ||
-  parts=(spans tail instructions lossless memory model tiny idle)
+  parts=(spans tail instructions lossless memory model tiny idle kernel truth)
 [[ " ${parts[*]} " =~ \ (spans|tail)\  ]] || peers=false
 
 scratch=$(mktemp -d)

@@ -15,6 +15,7 @@ BEGIN {
 $1 == "about" { about = about "- " $2 "\n"; next }
 $1 == "note" { notes = notes "\n" $2 "\n"; next }
 $1 == "instructions" { add_instructions($2, $3, $4, $5); next }
+$1 == "truth" { add_truth(); next }
 $1 == "read" {
   reads = reads line("`ringtrace report` on " $3 " million spans, `" $2 "`",
     sprintf("%.2f s, %.0f MiB; %.1f bytes a span", $5, $6 / 1024, $4 / $3 / 1e6))
@@ -30,6 +31,36 @@ function add_instructions(name, edges, idle, recording) {
   if (name ~ /^Begin \+ End/) return  # Calls, not macros.
   idle_counts = join(idle_counts, name " " idle / edges)
   if (idle / edges > most_idle) most_idle = idle / edges
+}
+
+function off_by(reported, truth) { return 100 * (reported / truth - 1) }
+
+# A figure below 0 is unknown. A session without faults is held against those of
+# its neighbour, which comes before it.
+function add_truth(    good, between, on_core, faults, delegated) {
+  good = off_by($5, $6) ^ 2 < 1 && ($12 < 0 || $7 / $5 < 0.03)
+  # A delegate reports its ops afterwards, when it is too late for a sample.
+  delegated = $4 == "sampled" && $2 ~ /real models/
+  between = $12 < 0 ? "no ops" : sprintf("%.2f%%", 100 * $7 / $5)
+  on_core = $8 < 0 ? "unknown" : sprintf("%.1f", $8 / 1000)
+  if ($8 >= 0) good = good && off_by($8, $9) ^ 2 < 9
+  faults = sprintf("%.0f / %.0f", $10, $11)
+  if ($4 == "sampled" && $3 == "pooled") {
+    faults = faults ", the workers' apart"
+  } else if ($11 > 1000) {
+    good = good && off_by($10, $11) ^ 2 < 1
+    neighbour_faults = $11
+  } else {
+    good = good && $10 - $11 < neighbour_faults / 200
+  }
+  truths = truths sprintf("| %s | %s | %s | %.1f / %.1f | %s | %s / %.1f | %s | %s | %s |\n",
+    $2, $3, $4, $5 / 1000, $6 / 1000, between, on_core, $9 / 1000, faults,
+    $12 < 0 ? "" : $12 + 0 " of " $13, met(good && $12 != 0) (delegated ? ": no sample covers a delegate's ops" : ""))
+}
+
+function kernel_cost(what, key) {
+  ratio(sprintf("%s (%.2f µs), with the kernel's records", what, value[key "/ns"] / 1000),
+    key, "", "", " ×")
 }
 
 function join(list, item) { return list == "" ? item : list ", " item }
@@ -118,6 +149,10 @@ END {
   memory("8 threads", 8)
   slowdown(sprintf("MobileNetV2 (%.0f ms), on against compiled out",
     value["model/ms"]), "model", 1)
+  slowdown("Face detection in TensorFlow Lite, recorded against not", "face", 1)
+  slowdown("Hand landmarks in TensorFlow Lite, recorded against not", "hand", 1)
+  kernel_cost("A page fault", "fault")
+  kernel_cost("A context switch", "switch")
   what = sprintf("500 ops of %.2f µs by `RINGTRACE_STEP`, ", value["tiny/op_ns"] / 1000)
   slowdown(what "200 runs", "tiny/burst", 8)
   slowdown(what "4,000 runs in block mode", "tiny/lasting", 8)
@@ -131,5 +166,12 @@ END {
   printf "%s- Floor: %.1f ns, for two reads of the clock\n", about, value["floor"]
   print "- In brackets: the 95% confidence interval of the median of the rounds\n"
   printf "%s", line("What", "Figure", "Target", "Verdict", "Peers")
-  printf "|---|---|---|---|---|\n%s%s%s", rows, reads, notes
+  printf "|---|---|---|---|---|\n%s%s", rows, reads
+  if (truths != "") {
+    print "\nReported / true. The targets: runs within 1%, under 3% between ops, time on core within"
+    print "3%, faults within 1% or 0.5% of the neighbour's, and every op covered.\n"
+    printf "| Case | Session | Source | Runs, ms | Between ops | On core, ms | Faults |"
+    printf " Least covered op | Verdict |\n|---|---|---|---|---|---|---|---|---|\n%s", truths
+  }
+  printf "%s", notes
 }

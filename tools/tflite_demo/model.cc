@@ -18,7 +18,7 @@ const tflite::OpResolver& Resolver() {
 
 }  // namespace
 
-Model::Model(const std::string& path, bool xnnpack) : path_(path) {
+Model::Model(const std::string& path, bool xnnpack, int threads) : path_(path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) throw std::runtime_error(path + ": " + std::strerror(errno));
   file_.assign(std::istreambuf_iterator<char>(file), {});
@@ -34,7 +34,7 @@ Model::Model(const std::string& path, bool xnnpack) : path_(path) {
       reinterpret_cast<const tflite::Model*>(&file_[root]), Resolver(),
       tflite::DefaultErrorReporter(), nullptr, nullptr);
   std::unique_ptr<tflite::impl::Interpreter> made;
-  Check(builder(&made, /*threads=*/1), "building an interpreter");
+  Check(builder(&made, threads), "building an interpreter");
   interpreter_.reset(made.release());
   ReadPlan();
 

@@ -1,4 +1,4 @@
-// A model in TensorFlow Lite, on one thread. It has those methods of
+// A model in TensorFlow Lite. It has those methods of
 // tflite::Interpreter that the demo and the adapter call, which the real
 // headers define inline. It shows only the first subgraph. Failures are thrown
 // as std::runtime_error.
@@ -19,7 +19,7 @@ class Model {
  public:
   using Node = std::pair<TfLiteNode, TfLiteRegistration>;
 
-  Model(const std::string& path, bool xnnpack);
+  Model(const std::string& path, bool xnnpack, int threads = 1);
 
   void SetProfiler(tflite::Profiler* profiler) {
     interpreter_->SetProfiler(profiler);
