@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <system_error>
@@ -52,7 +53,21 @@ std::string RefusalText(int error) {
                       std::generic_category().message(error), ")");
 }
 
-constexpr uint32_t BitOf(Kind kind) { return 1U << static_cast<int>(kind); }
+// Summed over records, the low half is the number of spans that they leave
+// open, and the high half shows whether a thread has come. So the loop has no
+// branch.
+constexpr std::array<uint64_t, size_t{1} << kKindBits> kWeights = [] {
+  std::array<uint64_t, size_t{1} << kKindBits> weights = {};
+  for (const Kind begin : {Kind::kScope, Kind::kOp, Kind::kRun,
+                           Kind::kOpenScope, Kind::kOpenOp, Kind::kOpenRun}) {
+    weights[static_cast<size_t>(begin)] = 1;
+  }
+  for (const Kind end : {Kind::kEnd, Kind::kClose}) {
+    weights[static_cast<size_t>(end)] = ~uint64_t{0};
+  }
+  weights[static_cast<size_t>(Kind::kThread)] = uint64_t{1} << 32;
+  return weights;
+}();
 
 }  // namespace
 
@@ -231,18 +246,18 @@ void Watcher::NoteRecorder(uint32_t tid) {
 }
 
 void Watcher::See(absl::Span<const Record> records) {
-  constexpr uint32_t kBegins = BitOf(Kind::kScope) | BitOf(Kind::kOp) |
-                               BitOf(Kind::kRun) | BitOf(Kind::kOpenScope) |
-                               BitOf(Kind::kOpenOp) | BitOf(Kind::kOpenRun);
-  constexpr uint32_t kEnds = BitOf(Kind::kEnd) | BitOf(Kind::kClose);
   seen_records_ = true;
-  int64_t opened = 0;
+  uint64_t sum = 0;
+#pragma GCC unroll 4
   for (const Record& record : records) {
-    const auto kind = static_cast<int>(record.kind());
-    opened += int64_t{kBegins >> kind & 1} - int64_t{kEnds >> kind & 1};
+    sum += kWeights[static_cast<size_t>(record.kind())];
+  }
+  const auto opened = static_cast<int32_t>(sum);
+  open_spans_ += opened;
+  if (sum == static_cast<uint64_t>(int64_t{opened})) return;
+  for (const Record& record : records) {
     if (record.kind() == Kind::kThread) NoteRecorder(record.arg);
   }
-  open_spans_ += opened;
 }
 
 absl::Span<const Record> Watcher::Read(const ClockPair& from,

@@ -25,6 +25,13 @@ ThreadUsage ThreadUsageAt(const Record* record) {
           record[2].id()};
 }
 
+constexpr auto kIsSampleOrThread = [](const Record& record) {
+  constexpr uint32_t kKinds = 1U << Tag(Kind::kSample) |
+                              1U << Tag(Kind::kUsage) |
+                              1U << Tag(Kind::kThread);
+  return (kKinds >> Tag(record.kind()) & 1) != 0;
+};
+
 bool IsWholeSample(const Record* record, const Record* end) {
   return end - record > 2 && record->kind() == Kind::kSample;
 }
@@ -107,19 +114,19 @@ Usage Samples::After(Position at) {
   return after;
 }
 
+// It lists a thread's samples in one pass, since the last of them matters too.
 void Samples::FindNext(Position at) {
-  const auto stops = [](const Record& record) {
-    const Kind kind = record.kind();
-    return kind == Kind::kSample || kind == Kind::kUsage ||
-           kind == Kind::kThread;
-  };
-  if (next_ == nullptr) final_ = nullptr;
-  next_ = std::find_if(at.record, at.end, stops);
-  if (final_ != nullptr && final_ >= next_) return;
-  for (const Record* later = next_; IsWholeSample(later, at.end);
-       later = std::find_if(later + 1, at.end, stops)) {
-    final_ = later;
+  if (next_ == nullptr || found_.back() < at.record) {
+    found_.clear();
+    const Record* record = std::find_if(at.record, at.end, kIsSampleOrThread);
+    for (; record != at.end && record->kind() != Kind::kThread;
+         record = std::find_if(record + 1, at.end, kIsSampleOrThread)) {
+      found_.push_back(record);
+      if (IsWholeSample(record, at.end)) final_ = record;
+    }
+    found_.push_back(record);
   }
+  next_ = *std::lower_bound(found_.begin(), found_.end(), at.record);
 }
 
 }  // namespace ringtrace::internal

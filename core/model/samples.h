@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "core/model/merger.h"
 #include "core/model/pairer.h"
@@ -56,10 +57,10 @@ class Samples {
   ThreadUsage closing_;
   bool opens_ = false;             // `last_` or a kUsage is for the next begin.
   bool has_thread_usage_ = false;  // A kThreadUsage is for the next edge.
-  // In this sweep: the next sample or the end, and that thread's last sample.
-  // Null if not looked for yet.
-  const Record* next_ = nullptr;
-  const Record* final_ = nullptr;
+  // In this sweep: the thread's samples, and then where its records end.
+  std::vector<const Record*> found_;
+  const Record* next_ = nullptr;   // Among them. Null if not looked for yet.
+  const Record* final_ = nullptr;  // The last whole kSample.
 };
 
 }  // namespace ringtrace::internal

@@ -96,7 +96,7 @@ void Producer::EnterRun(uint32_t subgraph, bool paused, RunFrame& frame) {
   open_run_ = TakeToken();
   frame.run = {open_run_, generation_};
   frame.tag = Tag(Kind::kRun, subgraph);
-  SetStepSampled(false);
+  if (step_sampled_) SetStepSampled(false);
   frame.lease |=
       BeginRun(inherited == Admission::kNone, frame.tag, open_run_, false);
 }
@@ -122,7 +122,8 @@ void Producer::LeaveRun(const RunFrame& frame) {
   ++room;
   step_ended_ = false;
   open_run_ = frame.outer[0];
-  SetStepSampled((frame.outer[1] & 1) != 0);
+  const bool outer_sampled = (frame.outer[1] & 1) != 0;
+  if (step_sampled_ != outer_sampled) SetStepSampled(outer_sampled);
 }
 
 void Producer::Step(uint32_t tag, uint32_t run) {

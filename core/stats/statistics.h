@@ -29,12 +29,12 @@ struct SpanStats {
   }
 
   int64_t self_ns = 0;
+  UseStats use;
+  Histogram durations;
   // In files of 0.1.0 and ONE: how many spans had the whole process sampled at
   // both edges, and its page faults in those.
   uint64_t sampled = 0;
   uint64_t faults = 0;
-  Histogram durations;
-  UseStats use;
 };
 
 // An amount of work, and the time of those spans whose amount is known.

@@ -4,6 +4,7 @@
 #define RINGTRACE_CORE_STATS_USE_STATS_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "core/model/events.h"
@@ -13,25 +14,6 @@ namespace ringtrace::internal {
 
 // Sums over the same `covered` calls.
 struct UseSums {
-  void Add(const SpanEvent& span) {
-    const ThreadUse& use = span.use;
-    ++covered;
-    duration_ns = SaturatingAdd(duration_ns, span.duration_ns());
-    // Most spans have nothing more.
-    if ((use.page_faults | use.worker_faults | use.waits | use.preemptions) ==
-            0 &&
-        (use.preempted_ns | use.blocked_ns) == 0) {
-      return;
-    }
-    *this += {0,
-              0,
-              use.preempted_ns,
-              use.blocked_ns,
-              uint64_t{use.page_faults} + use.worker_faults,
-              use.worker_faults,
-              use.waits,
-              use.preemptions};
-  }
   UseSums& operator+=(const UseSums& other);
   int64_t on_core_ns() const { return duration_ns - preempted_ns - blocked_ns; }
 
@@ -53,12 +35,16 @@ struct UseFigures : UseSums {
 class UseStats {
  public:
   void Add(const SpanEvent& span) {
-    if (!span.use.sampled) {
-      if (span.use.watched) watched_.Add(span);
-      return;
+    const ThreadUse& use = span.use;
+    if (use.sampled ||
+        (use.page_faults | use.worker_faults | use.waits | use.preemptions) !=
+            0 ||
+        (use.preempted_ns | use.blocked_ns) != 0) {
+      AddRare(span);
+    } else if (use.watched) {
+      ++plain_calls_;
+      plain_ns_ = SaturatingAdd(plain_ns_, span.duration_ns());
     }
-    (span.use.watched ? both_ : sampled_).Add(span);
-    unrecorded_faults_ += span.use.unrecorded_faults;
   }
   void Merge(const UseStats& other);
 
@@ -67,10 +53,20 @@ class UseStats {
 
  private:
   // By what covers the call: the kernel's records, samples, or both.
-  UseSums watched_;
-  UseSums sampled_;
-  UseSums both_;
-  uint64_t unrecorded_faults_ = 0;
+  struct Rare {
+    UseSums watched;
+    UseSums sampled;
+    UseSums both;
+    uint64_t unrecorded_faults = 0;
+  };
+
+  void AddRare(const SpanEvent& span);
+
+  // Most calls are watched, and nothing happens in them. These are kept apart
+  // so that the flusher touches little memory for each.
+  uint64_t plain_calls_ = 0;
+  int64_t plain_ns_ = 0;
+  std::unique_ptr<Rare> rare_;
 };
 
 }  // namespace ringtrace::internal

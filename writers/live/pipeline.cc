@@ -39,7 +39,8 @@ void Pipeline::OnDefinition(const Definition& definition) {
 }
 
 void Pipeline::OnRecords(uint32_t ring, absl::Span<const Record> records) {
-  NoteNews();
+  // The kernel's records change no report until a span ends.
+  if (ring != kKernelRing) NoteNews();
   for (RecordSink* sink : sinks_) sink->OnRecords(ring, records);
 }
 
