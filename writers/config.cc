@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "core/flush/own_cores.h"
 #include "core/stats/packets/profiler_config.h"
 #include "writers/formats.h"
 
@@ -72,6 +73,14 @@ struct FormatList {
   static std::string Accepts() {
     return absl::StrCat("a comma list of ", absl::StrJoin(FormatNames(), ", "));
   }
+};
+
+struct CoreList {
+  static std::optional<std::string> Parse(absl::string_view text) {
+    if (!ParseCores(text).has_value()) return {};
+    return std::string(text);
+  }
+  static std::string Accepts() { return "a list of cores such as 0-3,6"; }
 };
 
 struct ProfilerConfigText {
@@ -137,7 +146,7 @@ void ReadEnvironment(absl::Span<const ringtrace_option> overridden,
     if (value == nullptr || absl::c_any_of(overridden, is_row)) continue;
     const std::string error = SetOption(row.variable, value, config);
     if (!error.empty()) {
-      problems.Report(absl::StrCat(error, "; using the default"));
+      problems.Mention(absl::StrCat(error, "; using the default"));
     }
   }
   const char* one_path = Variable("TRACE_FILEPATH");

@@ -33,6 +33,8 @@ struct Config {
 #include "ringtrace/option_table.h"
   // `output` came from TRACE_FILEPATH, so the SNPE file also goes to that path.
   bool bare_snpe = false;
+  // An output that falls behind loses events, so that the others do not.
+  bool may_shed = false;
 };
 
 // Sets the option that the variable `name` stands for. Returns an empty string,

@@ -1,8 +1,8 @@
 #include "core/flush/flusher.h"
 
 #include <sched.h>
-#include <unistd.h>
 
+#include <algorithm>
 #include <cfenv>
 #include <chrono>
 #include <csignal>
@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/flush/own_cores.h"
 #include "core/flush/pace.h"
 #include "core/record/cold_section.h"
 #include "core/record/threads.h"
@@ -23,19 +24,16 @@ namespace ringtrace::internal {
 namespace {
 
 constexpr uint64_t kLastAnswer = std::numeric_limits<uint64_t>::max();
+constexpr size_t kLeastBacklogBytes = size_t{1} << 20;
 
 // A new thread takes after the one that made it, which may be a real-time
-// inference thread pinned to its core, with floating-point traps on.
+// inference thread, with floating-point traps on.
 void ShedInheritance() {
-  pthread_setname_np(pthread_self(), "ringtrace");
+  pthread_setname_np(pthread_self(), kOwnThreadName);
   const int policy = sched_getscheduler(0);
   if (policy == SCHED_FIFO || policy == SCHED_RR) {
     const sched_param normal = {};
     sched_setscheduler(0, SCHED_OTHER, &normal);
-  }
-  cpu_set_t cores;
-  if (sched_getaffinity(getpid(), sizeof(cores), &cores) == 0) {
-    sched_setaffinity(0, sizeof(cores), &cores);
   }
   std::fesetenv(FE_DFL_ENV);
 }
@@ -48,7 +46,9 @@ Flusher::Flusher(const RecordingSettings& settings, int64_t refresh_ns,
       refresh_ns_(refresh_ns),
       sink_(sink),
       problems_(problems),
-      sweeper_(*recording_, sink) {}
+      backlog_(sink, std::max(kLeastBacklogBytes,
+                              settings.ring_slots * sizeof(Record))),
+      sweeper_(*recording_, backlog_) {}
 
 bool Flusher::Start() {
   if (recording_->settings.kernel_records != KernelRecords::kNever) {
@@ -59,7 +59,14 @@ bool Flusher::Start() {
   Activate(recording_);
   const int error = Launch();
   running_ = error == 0;
-  if (running_) return true;
+  if (running_) {
+    // A process that dies next should leave files that can be read.
+    constexpr int64_t kLimitNs = 100'000'000;
+    const int64_t begin_ns = MonotonicNs();
+    while (!begun_ && !finished_ && MonotonicNs() - begin_ns < kLimitNs)
+      Nap(50'000);
+    return true;
+  }
   Deactivate();
   recording_->stopped = true;
   ReleaseRings();
@@ -147,6 +154,7 @@ void Flusher::Main() {
   } catch (const std::exception& error) {
     problems_.ReportFailure(error);
   }
+  backlog_.EndThread();
   finished_ = true;
   {
     const ColdSection section;
@@ -156,39 +164,64 @@ void Flusher::Main() {
   Answer(kLastAnswer);
 }
 
-void Flusher::SweepUntilStopped() {
+void Flusher::Begin() {
+  const RecordingSettings& settings = recording_->settings;
+  if (!MoveToOwnCores(settings.flusher_cores)) {
+    problems_.Mention(absl::StrCat(
+        "RINGTRACE_FLUSHER_CORES is \"", settings.flusher_cores,
+        "\", but the process may use none of those; using the default"));
+  }
   sweeper_.Begin();
+  sink_.OnCheckpoint(Checkpoint::kTick);
+  begun_ = true;
+  refresh_at_ns_ = MonotonicNs() + refresh_ns_;
+  // A host that would rather wait than lose an event has no use for a backlog.
+  if (!settings.block) backlog_.StartThread();
+  sweeper_.StartWatching();
+}
+
+void Flusher::SweepUntilStopped() {
+  constexpr int64_t kLookForRoomNs = 500'000;
+  Begin();
   ProcessWatch watch;
-  ProcessWatch::State state = watch.Read();
+  const auto read = [&] { return watch.Read(backlog_.has_thread() ? 2 : 1); };
+  ProcessWatch::State state = read();
   uint64_t served = 0;
   // A black box is wanted for the end of a long silent op, above all.
   const RecordingSettings& settings = recording_->settings;
   Pace pace(settings.ring_slots, /*may_doze=*/settings.store == nullptr,
             MonotonicNs());
-  int64_t refresh_ns = MonotonicNs() + refresh_ns_;
-  while (!state.deserted) {
-    recording_->mailbox.Wait(pace.pause_ns());
+  for (bool has_room = true; !state.deserted;) {
+    recording_->mailbox.Wait(has_room ? pace.pause_ns() : kLookForRoomNs);
     if (recording_->stopped) break;
+    has_room = backlog_.HasRoom();
+    if (!has_room) continue;
     const int64_t now_ns = MonotonicNs();
     const bool tick = pace.TakeTick(now_ns);
     if (!tick && pace.dozing() && !sweeper_.HasWork()) continue;
-    if (tick) state = watch.Read();
+    if (tick) state = read();
+    sweeper_.NoteSecondThread(backlog_.SettledFaults());
     pace.Swept(now_ns, sweeper_.SweepOnce(std::exchange(state.rss_kb, 0)));
 
     if (sweeper_.request() > served) {
       served = sweeper_.request();
-      sweeper_.SweepThrough(watch.Read().rss_kb);
-      Serve(served);
+      sweeper_.SweepThrough(read().rss_kb);
+      backlog_.Post([this, served] { Serve(served); });
     }
-    if (tick) {
-      const bool refresh =
-          refresh_ns_ > 0 && now_ns >= refresh_ns && sink_.IsStale();
-      sink_.OnCheckpoint(refresh ? Checkpoint::kRefresh : Checkpoint::kTick);
-      if (refresh) refresh_ns = MonotonicNs() + refresh_ns_;
-    }
+    if (tick) backlog_.Post([this] { Tick(); });
   }
-  sweeper_.SweepThrough(watch.Read().rss_kb);
-  sink_.OnCheckpoint(Checkpoint::kFinal);
+  backlog_.AwaitIdle();
+  sweeper_.NoteSecondThread(backlog_.SettledFaults());
+  sweeper_.SweepThrough(read().rss_kb);
+  backlog_.OnCheckpoint(Checkpoint::kFinal);
+  backlog_.AwaitIdle();
+}
+
+void Flusher::Tick() {
+  const bool refresh =
+      refresh_ns_ > 0 && MonotonicNs() >= refresh_at_ns_ && sink_.IsStale();
+  sink_.OnCheckpoint(refresh ? Checkpoint::kRefresh : Checkpoint::kTick);
+  if (refresh) refresh_at_ns_ = MonotonicNs() + refresh_ns_;
 }
 
 void Flusher::Serve(uint64_t request) {

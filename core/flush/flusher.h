@@ -13,6 +13,7 @@
 #include <memory>
 #include <mutex>
 
+#include "core/flush/backlog.h"
 #include "core/flush/sweeper.h"
 #include "core/model/record_sink.h"
 #include "core/record/listener_timeout.h"
@@ -32,16 +33,17 @@ class Flusher {
   ~Flusher() { Stop(); }
 
   // Lets threads record, and starts the thread. If that fails, it is reported.
-  // It does not wait for the thread: the caller may hold the loader's lock.
+  // It waits for the thread only briefly: the caller may hold the loader's
+  // lock.
   bool Start();
 
   // Waits, but not for long, until the kernel records the calling thread or is
   // known to refuse.
   void AwaitWatch();
 
-  // Runs `task` on the thread, once all that was recorded before has reached
-  // the sink. Returns false if a listener holds the thread up; the task may
-  // then still run later.
+  // Runs `task` on the sink's thread, once all that was recorded before has
+  // reached the sink. Returns false if a listener holds the thread up; the task
+  // may then still run later.
   bool Call(std::function<void()> task);
 
   // Returns true when the sink has had its final checkpoint. False if a
@@ -55,7 +57,10 @@ class Flusher {
  private:
   int Launch();
   void Main();
+  void Begin();
   void SweepUntilStopped();
+  // These two run on the thread that calls the sink.
+  void Tick();
   void Serve(uint64_t request);
   void Answer(uint64_t request);
   bool Await(uint64_t request);
@@ -64,11 +69,14 @@ class Flusher {
   const int64_t refresh_ns_;
   RecordSink& sink_;
   Problems& problems_;
+  Backlog backlog_;
   Sweeper sweeper_;
+  int64_t refresh_at_ns_ = 0;
   pthread_t thread_ = {};
   bool running_ = false;
   uint64_t requests_ = 0;
   ListenerTimeout listener_timeout_{/*limit_ns=*/3'000'000'000};
+  std::atomic<bool> begun_{false};     // The files can be read.
   std::atomic<bool> finished_{false};  // The files are complete.
 
   std::mutex mutex_;

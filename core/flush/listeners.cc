@@ -187,11 +187,6 @@ class ListenerSink final : public Sink {
   }
 
  private:
-  // Relaxed: the list itself is read under the lock.
-  static bool AnyoneListens() {
-    return subscribers_version.load(std::memory_order_relaxed) != 0;
-  }
-
   static ringtrace_event EventAt(const Context& at, Event::Kind kind,
                                  const std::string& name) {
     ringtrace_event event = {};
@@ -230,6 +225,11 @@ class ListenerSink final : public Sink {
 };
 
 }  // namespace
+
+// Relaxed: the list itself is read under the lock.
+bool AnyoneListens() {
+  return subscribers_version.load(std::memory_order_relaxed) != 0;
+}
 
 std::unique_ptr<Sink> MakeListenerSink() {
   return std::make_unique<ListenerSink>();

@@ -13,6 +13,8 @@ namespace ringtrace::internal {
 // such sink may be in use at once.
 std::unique_ptr<Sink> MakeListenerSink();
 
+bool AnyoneListens();
+
 }  // namespace ringtrace::internal
 
 #endif  // RINGTRACE_CORE_FLUSH_LISTENERS_H_

@@ -48,7 +48,7 @@ Sweeper::Sweeper(Recording& recording, RecordSink& sink)
   process_.ticks_are_ns = settings.clock.os_ns == nullptr;
   process_.has_usage = settings.usage != UsageMode::kOff;
   if (process_.has_usage) process_.start_usage = ReadUsage();
-  host_faults_ = usage_.faults();
+  counted_faults_ = host_faults_ = usage_.faults();
   last_cutoff_ = process_.start = settings.clock.ReadPair();
   process_.start_unix_ns =
       std::chrono::nanoseconds(
@@ -62,25 +62,36 @@ Usage Sweeper::ReadUsage() {
 }
 
 void Sweeper::StartWatching() {
-  process_.why_not_kernel =
-      recording_.settings.kernel_records == KernelRecords::kNever
-          ? "they were not asked for"
-          : watcher_.emplace(recording_).Start();
-  if (process_.why_not_kernel.empty()) {
-    process_.usage_source = UsageSource::kKernel;
-    return;
-  }
-  process_.usage_source = UsageSource::kSamples;
+  if (watcher_ && watcher_->Start()) return;
   watcher_.reset();
   for (std::atomic<int>& seat : recording_.watch_seats) {
     seat.store(Recording::kClosedSeat, std::memory_order_relaxed);
   }
 }
 
+// Those of ringtrace's own threads are left out, and so must be known.
+uint64_t Sweeper::TakeHostFaults() {
+  if (!second_threads_faults_ || usage_.faults() == counted_faults_) return 0;
+  counted_faults_ = usage_.faults();
+  const uint64_t own = OwnPageFaults() + *second_threads_faults_;
+  const uint64_t all =
+      std::max(counted_faults_ - std::min(counted_faults_, own), host_faults_);
+  return all - std::exchange(host_faults_, all);
+}
+
 void Sweeper::Begin() {
   process_.span_cost_ns = MeasureSpanCostNs(recording_.settings.clock);
   if (process_.has_usage) {
-    StartWatching();
+    process_.usage_source = UsageSource::kSamples;
+    process_.why_not_kernel =
+        recording_.settings.kernel_records == KernelRecords::kNever
+            ? "they were not asked for"
+            : watcher_.emplace(recording_).Refusal();
+    if (process_.why_not_kernel.empty()) {
+      process_.why_not_kernel = Watcher::kLateRefusal;
+    } else {
+      watcher_.reset();
+    }
     for (const Core& core :
          board_.emplace(recording_.settings.board_root).cores()) {
       if (core.type.empty()) continue;
@@ -112,12 +123,8 @@ double Sweeper::SweepOnce(uint64_t rss_kb) {
   // Both after the heads: the sample then bounds every record from above, and
   // every id in a record has its definition.
   if (process_.has_usage) {
-    const uint64_t known = usage_.faults();
     sweep.usage = ReadUsage();
-    if (usage_.faults() != known) {
-      const uint64_t all = std::max(usage_.FaultsOfOthers(), host_faults_);
-      sweep.host_faults = all - std::exchange(host_faults_, all);
-    }
+    sweep.host_faults = TakeHostFaults();
   }
   sweep.sampled_ticks = settings.clock.ticks();
   sweep.stop_ticks = recording_.stop_ticks;
@@ -139,8 +146,9 @@ double Sweeper::SweepOnce(uint64_t rss_kb) {
       sink_.OnRecords(i, records);
     };
     fullest = std::max(fullest, rings_[i]->Read(heads_[i], pass_on));
-    sweep.faults[Fault::kDropped] += rings_[i]->TakeDrops();
+    sweep.faults[Fault::kRingFull] += rings_[i]->TakeDrops();
   }
+  sweep.faults[Fault::kDropped] = sweep.faults[Fault::kRingFull];
   // After the heads, so that it holds all that came before a thread's records.
   if (watcher_) {
     const auto records = watcher_->Read(last_cutoff_, sweep.cutoff);
@@ -156,6 +164,7 @@ double Sweeper::SweepOnce(uint64_t rss_kb) {
   recording_.faults.MoveTo(sweep.faults);
   process_faults.MoveTo(sweep.faults);
   sink_.OnSweep(sweep);
+  if (has_second_thread_) second_threads_faults_.reset();
   return std::max(static_cast<double>(fullest) / settings.ring_slots,
                   watcher_ ? watcher_->fill() : 0);
 }

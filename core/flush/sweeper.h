@@ -23,6 +23,14 @@ class Sweeper {
 
   // Tells the sink about the process. Call it once, before SweepOnce.
   void Begin();
+  // Has the kernel record the threads, if it will. Likewise, after Begin.
+  void StartWatching();
+
+  // For the next sweep: the page faults of ringtrace's second thread, if known.
+  void NoteSecondThread(std::optional<uint64_t> faults) {
+    has_second_thread_ = true;
+    second_threads_faults_ = faults;
+  }
 
   // Passes on all that has been recorded. `rss_kb` may be 0. Returns how full
   // the fullest ring was, from 0 to 1.
@@ -39,7 +47,7 @@ class Sweeper {
 
  private:
   Usage ReadUsage();
-  void StartWatching();
+  uint64_t TakeHostFaults();
 
   Recording& recording_;
   RecordSink& sink_;
@@ -50,6 +58,9 @@ class Sweeper {
   uint64_t request_ = 0;
   ProcessUsage usage_;
   uint64_t host_faults_ = 0;
+  uint64_t counted_faults_ = 0;  // The process's, when that was worked out.
+  bool has_second_thread_ = false;
+  std::optional<uint64_t> second_threads_faults_ = 0;
   std::optional<Watcher> watcher_;
   ClockPair last_cutoff_;
   std::optional<Board> board_;

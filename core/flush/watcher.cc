@@ -10,12 +10,15 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <functional>
 #include <system_error>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/numeric/bits.h"
 #include "absl/strings/str_cat.h"
+#include "core/record/cold_section.h"
+#include "core/record/limits.h"
 #include "ringtrace/internal/write.h"
 
 namespace ringtrace::internal {
@@ -41,16 +44,19 @@ size_t LockableBytes() {
       kMost, std::min(limit.rlim_cur, kMost) + cores * kBytesForEachCore));
 }
 
+bool IsAlive(uint32_t tid) {
+  return syscall(SYS_tgkill, getpid(), tid, 0) == 0;
+}
+
+uint64_t CountThreads() {
+  struct stat folder = {};
+  return stat("/proc/self/task", &folder) == 0 ? folder.st_nlink : 0;
+}
+
 // Older ones would report every preemption as a wait.
 bool KernelMarksPreemptions() {
   utsname system = {};
   return uname(&system) == 0 && strverscmp(system.release, "4.17") >= 0;
-}
-
-std::string RefusalText(int error) {
-  if (error == ENOMEM) return "no more memory may be locked for them";
-  return absl::StrCat("the kernel refused perf_event_open (",
-                      std::generic_category().message(error), ")");
 }
 
 // Summed over records, the low half is the number of spans that they leave
@@ -71,7 +77,7 @@ constexpr std::array<uint64_t, size_t{1} << kKindBits> kWeights = [] {
 
 }  // namespace
 
-std::string Watcher::Start() {
+std::string Watcher::Refusal() {
   if (Filtered()) {
     return status_.Number("Seccomp:")
                ? "this process has a seccomp filter, which might kill it for "
@@ -79,10 +85,20 @@ std::string Watcher::Start() {
                : "without /proc it is unknown whether asking is safe";
   }
   if (!KernelMarksPreemptions()) return "they need Linux 4.17";
+  // The kernel checks the permission before it looks for the thread.
+  constexpr uint32_t kNoSuchThread = INT32_MAX;
+  const int error = KernelRing().Open(kNoSuchThread, LeastRingBytes(), false);
+  return error == ESRCH
+             ? ""
+             : absl::StrCat("the kernel refused perf_event_open (",
+                            std::generic_category().message(error), ")");
+}
+
+bool Watcher::Start() {
   bytes_left_ = all_bytes_ = LockableBytes();
   own_tid_ = static_cast<uint32_t>(syscall(SYS_gettid));
-  new_recorders_ = {own_tid_};
-  if (const int error = OpenNew(false)) return RefusalText(error);
+  unwatched_ = {own_tid_};
+  if (Filtered() || OpenNew(false) != 0) return false;
 
   // Emulators may accept the call and record nothing, and in a time namespace
   // the records would be on another clock.
@@ -92,11 +108,8 @@ std::string Watcher::Start() {
     Nap(100'000);
     ring.Read(trial);
   }
-  if (trial.empty() || trial.back().ns > KernelNowNs()) {
-    return "the kernel gave none on this process's clock";
-  }
   needed_ns_ = KernelNowNs();
-  return "";
+  return !trial.empty() && trial.back().ns <= needed_ns_;
 }
 
 bool Watcher::Filtered() {
@@ -112,17 +125,21 @@ bool Watcher::HasWork() const {
     return entry.second->ring.Fill() >= kUrgentFill;
   };
   return absl::c_any_of(recording_.watch_seats, asks) ||
-         absl::c_any_of(watches_, urgent);
+         absl::c_any_of(watches_, urgent) || CountThreads() != threads_;
 }
 
 // Each ring gets a share of what is left, so that a few threads have large ones
 // and many have at least small ones. Workers leave a quarter to the recorders.
 int Watcher::Open(uint32_t tid, bool recorder, Watch& watch) {
-  const bool own = tid == own_tid_;
   const size_t least = LeastRingBytes();
-  if (!HasRoomFor(recorder || own)) return ENOMEM;
+  if (!HasRoomFor(recorder || tid == own_tid_)) return ENOMEM;
   // It may have ended, and its number have gone to a stranger.
-  if (syscall(SYS_tgkill, getpid(), tid, 0) != 0) return ESRCH;
+  if (!IsAlive(tid)) return ESRCH;
+  watch.name = ReadThreadName(tid);
+  // The threads that the flusher starts have its name.
+  const bool own = watch.own =
+      tid == own_tid_ ||
+      (!recorder && watch.name.data() == absl::string_view(kOwnThreadName));
   const size_t share = absl::bit_floor(bytes_left_ / (recorder ? 6 : 12));
   // The user's other processes may have locked some.
   int error = ENOMEM;
@@ -134,7 +151,6 @@ int Watcher::Open(uint32_t tid, bool recorder, Watch& watch) {
   bytes_left_ -= watch.ring.bytes() + KernelPageBytes();
   watch.tid = tid;
   watch.recorder = recorder;
-  watch.name = ReadThreadName(tid);
   return 0;
 }
 
@@ -153,24 +169,32 @@ int Watcher::OpenNew(bool with_workers) {
   listed_.resize(with_workers ? kMostListed : 0);
   size_t opened = 0;
   int error = EAGAIN;
+  // Returns whether the thread need not be tried again.
   const auto open = [&](uint32_t tid, bool recorder) {
     const auto is_it = [tid](const auto& watch) { return watch->tid == tid; };
-    if (watches_.count(tid) != 0 || absl::c_any_of(fresh, is_it)) return;
-    error = Open(tid, recorder, *fresh[opened]);
+    if (watches_.count(tid) != 0 || absl::c_any_of(fresh, is_it)) return true;
+    if (opened == kMostAtOnce || error == ENOMEM) return false;
+    error = Open(tid, recorder && tid != own_tid_, *fresh[opened]);
     if (error == 0) ++opened;
+    return error == 0 || error == ESRCH;
   };
   // The youngest first: older recorders may have ended by now, and a pool is
   // made for its model, after a program's other threads.
   WithOwnDescriptors([&] {
-    for (; !new_recorders_.empty() && opened < kMostAtOnce;
-         new_recorders_.pop_back()) {
-      open(new_recorders_.back(), new_recorders_.back() != own_tid_);
+    SetRole(
+        Role::kFlusher);  // The host may record in free, as this thread ends.
+    for (auto tid = unwatched_.rbegin(); tid != unwatched_.rend(); ++tid) {
+      if (open(*tid, true)) *tid = 0;
     }
     size_t left = with_workers ? ListThreads(absl::MakeSpan(listed_)) : 0;
-    while (left > 0 && opened < kMostAtOnce && error != ENOMEM)
-      open(listed_[--left], false);
+    while (left > 0 && opened < kMostAtOnce && error != ENOMEM) {
+      const uint32_t tid = listed_[--left];
+      if (!absl::c_linear_search(unwatched_, tid)) open(tid, false);
+    }
   });
-  if (opened == kMostAtOnce) listed_threads_ = 0;  // There may be more.
+  unwatched_.erase(std::remove(unwatched_.begin(), unwatched_.end(), 0),
+                   unwatched_.end());
+  has_news_ = opened == kMostAtOnce;  // There may be more.
   fresh.resize(opened);
   for (auto& watch : fresh) {
     events_.push_back(
@@ -185,7 +209,7 @@ void Watcher::Close(uint32_t tid) {
   if (watch.preempted) --preempted_recorders_;
   bytes_left_ += watch.ring.bytes() + KernelPageBytes();
   watches_.erase(tid);
-  listed_threads_ = 0;  // Another may have come in its place.
+  has_news_ = true;  // There is room for another.
 }
 
 void Watcher::WatchNewThreads() {
@@ -208,11 +232,16 @@ void Watcher::WatchNewThreads() {
       seats[i].store(Recording::kFreeSeat, std::memory_order_relaxed);
     }
   }
-  if (taken != 0 || (!resting_ && now_ns >= look_again_ns_)) {
-    const bool with_workers = HasRoomFor(false) && MayHaveNewThreads(now_ns);
+  if (taken != 0 || now_ns >= look_again_ns_) {
+    const bool changed = ThreadsMayHaveChanged(now_ns);
+    if (changed) FindTheDead();
+    const bool with_workers = changed && HasRoomFor(false);
     // A filter may have come since the start.
-    if ((with_workers || !new_recorders_.empty()) && !Filtered())
+    if ((with_workers ||
+         (changed && !unwatched_.empty() && HasRoomFor(true))) &&
+        !Filtered()) {
       OpenNew(with_workers);
+    }
     const int64_t cost_ns = KernelNowNs() - now_ns;
     look_again_ns_ = now_ns + std::min(kSeatRestNs, cost_ns * kTimePerCost);
   }
@@ -222,27 +251,43 @@ void Watcher::WatchNewThreads() {
   }
 }
 
-// If their number has changed, and now and then besides.
-bool Watcher::MayHaveNewThreads(int64_t now_ns) {
-  constexpr int64_t kListAnywayNs = 1'000'000'000;
-  struct stat folder = {};
-  if (stat("/proc/self/task", &folder) != 0 ||
-      (folder.st_nlink == listed_threads_ &&
-       now_ns - listed_ns_ < kListAnywayNs)) {
+// One thread may end as another begins, so their number does not tell it all.
+bool Watcher::ThreadsMayHaveChanged(int64_t now_ns) {
+  constexpr int64_t kLookAnywayNs = 1'000'000'000;
+  const uint64_t threads = CountThreads();
+  if (threads == threads_ && !has_news_ &&
+      (resting_ || now_ns - looked_ns_ < kLookAnywayNs)) {
     return false;
   }
-  listed_threads_ = folder.st_nlink;
-  listed_ns_ = now_ns;
+  threads_ = threads;
+  has_news_ = false;
+  looked_ns_ = now_ns;
   return true;
 }
 
+// The end of a thread has no record if it came before the ring was mapped.
+void Watcher::FindTheDead() {
+  for (const auto& [tid, watch] : watches_) {
+    if (!IsAlive(tid))
+      events_.push_back({KernelNowNs(), KernelFact::kGone, tid});
+  }
+}
+
 void Watcher::NoteRecorder(uint32_t tid) {
-  constexpr size_t kMostWaiting = 4096;
+  constexpr size_t kMostUnwatched = 2 * kMaxRings;
   if (const auto known = watches_.find(tid); known != watches_.end()) {
     known->second->recorder = true;
-  } else if (new_recorders_.size() < kMostWaiting && HasRoomFor(true)) {
-    new_recorders_.push_back(tid);
+    return;
   }
+  if (unwatched_.size() >= kMostUnwatched) {
+    absl::c_sort(unwatched_);
+    const auto end = std::unique(unwatched_.begin(), unwatched_.end());
+    unwatched_.erase(
+        std::remove_if(unwatched_.begin(), end, std::not_fn(IsAlive)),
+        unwatched_.end());
+  }
+  unwatched_.push_back(tid);
+  has_news_ = true;
 }
 
 void Watcher::See(absl::Span<const Record> records) {
@@ -270,7 +315,7 @@ absl::Span<const Record> Watcher::Read(const ClockPair& from,
     watch->ring.Read(events_);
     // The record of its end may be among those that were lost.
     if (events_.size() > known && events_.back().fact == KernelFact::kWatched &&
-        syscall(SYS_tgkill, getpid(), tid, 0) != 0) {
+        !IsAlive(tid)) {
       events_.back().fact = KernelFact::kGone;
     }
   }
@@ -323,7 +368,7 @@ bool Watcher::Matters(const KernelEvent& event, Watch& watch) {
     return watch.recorder || preempted_recorders_ > 0;
   }
   // The flusher has no faults to lose, and losing a worker's costs every span.
-  if (fact == KernelFact::kLost && event.tid == own_tid_) return false;
+  if (fact == KernelFact::kLost && watch.own) return false;
   watch.whole = fact == KernelFact::kWatched;
   return true;
 }

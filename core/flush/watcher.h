@@ -22,6 +22,8 @@
 
 namespace ringtrace::internal {
 
+inline constexpr char kOwnThreadName[] = "ringtrace";
+
 class Watcher {
  public:
   // The most that is locked in memory, however many threads there are.
@@ -29,11 +31,18 @@ class Watcher {
 
   explicit Watcher(Recording& recording) : recording_(recording) {}
 
-  // Returns an empty string, or else why the kernel's records are not to be
-  // had, as a clause for people. The rest must then not be called.
-  std::string Start();
+  // Why the kernel's records are not to be had, as a clause for people; or an
+  // empty string. It is quick.
+  std::string Refusal();
+  // What may yet go wrong, in the same form.
+  static constexpr char kLateRefusal[] =
+      "the kernel gave none, for want of locked memory, or in a time namespace "
+      "or an emulator";
+  // It can take 20 ms. If it fails, the rest must not be called.
+  bool Start();
 
-  // Whether a thread is asking, or one of the kernel's rings needs reading.
+  // Whether a thread is asking or has come, or one of the kernel's rings needs
+  // reading.
   bool HasWork() const;
 
   // The parts of a sweep, in order.
@@ -54,12 +63,14 @@ class Watcher {
     KernelRing ring;
     ThreadName name = {};
     bool recorder = false;
+    bool own = false;
     bool preempted = false;  // Of a recorder.
     bool whole = false;      // Its last word was kWatched, and not kLost.
   };
 
   void NoteRecorder(uint32_t tid);
-  bool MayHaveNewThreads(int64_t now_ns);
+  bool ThreadsMayHaveChanged(int64_t now_ns);
+  void FindTheDead();
   bool HasRoomFor(bool recorder) const;
   int OpenNew(bool with_workers);
   int Open(uint32_t tid, bool recorder, Watch& watch);
@@ -76,10 +87,12 @@ class Watcher {
   std::map<uint32_t, std::unique_ptr<Watch>> watches_;
   size_t all_bytes_ = 0;
   size_t bytes_left_ = 0;
-  std::vector<uint32_t> new_recorders_;
+  std::vector<uint32_t>
+      unwatched_;  // Recorders, which must never pass for workers.
   std::vector<uint32_t> listed_;
-  uint64_t listed_threads_ = 0;
-  int64_t listed_ns_ = 0;
+  uint64_t threads_ = 0;
+  bool has_news_ = true;
+  int64_t looked_ns_ = 0;
   int64_t look_again_ns_ = 0;
   int64_t free_seats_ns_ = 0;
 

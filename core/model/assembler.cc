@@ -111,6 +111,7 @@ void Assembler::OnCheckpoint(Checkpoint checkpoint) {
     for (const auto& stream : streams_) pairer_.EndThread(stream->stack, edge);
     pairer_.EndParked(edge);
     runs_.Settle();
+    directory_.Finish();
   }
   sink_.OnCheckpoint(checkpoint);
 }
@@ -139,6 +140,7 @@ bool Assembler::Handle(Stream& stream, Position& at, Merger::Turn turn) {
   switch (record.kind()) {
     case Kind::kKernel:
       stream.of_kernel = true;
+      trace_.catalog.NoteKernelRecords(*process_);
       threads_.Take(at, LooseTime(record.value));
       return true;
     case Kind::kSample:

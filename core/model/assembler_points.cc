@@ -154,7 +154,7 @@ void Assembler::AddEstimatedUse(Stream& stream, SpanEvent& op) {
           : std::max(free_ns, std::min(stream.earliest_ns, op.begin_ns));
   stream.estimate_ns = op.end_ns;
   stream.earliest_ns =
-      std::min(begin_ns + op.duration_ns() + kMeanCutNs, kLastNs);
+      std::min(begin_ns + op.duration_ns(), kLastNs - kMeanCutNs) + kMeanCutNs;
   ThreadTracker::AddUse(stream.stack, begin_ns, stream.earliest_ns,
                         std::max<int64_t>(op.begin_ns - begin_ns, 0), op);
 }

@@ -77,6 +77,10 @@ class Catalog {
   static constexpr size_t kMaxEntries = 131072;  // Of subgraphs, and of ops.
 
   const ProcessDef* AddProcess(const ProcessInfo& info);
+  // Only the first of them shows that the kernel gives any.
+  void NoteKernelRecords(const ProcessDef& process) {
+    processes_[process.slot].usage_source = UsageSource::kKernel;
+  }
   // Equal texts give the same entry.
   const NameDef* AddName(absl::string_view text);
   const SessionDef* AddSession(const ProcessDef* process, uint32_t number,

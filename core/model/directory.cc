@@ -1,6 +1,7 @@
 #include "core/model/directory.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ringtrace::internal {
 
@@ -13,6 +14,8 @@ void Directory::Add(const ProcessDef* process, const Definition& definition,
     session->end_ticks = definition.ticks;
     ended_.push_back({definition.id, sweeps_});
     ++ended_sessions_;
+    ended_members_ += session->all_members;
+    models_[session->session->name].has_ended = true;
     return;
   }
   if (definition.id < kFirstId || entries_.contains(definition.id)) {
@@ -31,7 +34,14 @@ void Directory::Add(const ProcessDef* process, const Definition& definition,
   }
   pooled = pooled || ended_sessions_ >= kMaxEndedSessions ||
            sessions_++ >= kMaxSessions;
-  if (pooled) ++trace_.faults[Fault::kSessionLimit];
+  const auto model = models_.find(definition.name);
+  const bool again = ended_members_ >= kMaxEndedMembers &&
+                     model != models_.end() && model->second.has_ended;
+  // A model that is loaded again loses nothing by it, so that is no fault.
+  if (pooled && !(again && trace_.faults[Fault::kSessionLimit] == 0)) {
+    ++trace_.faults[Fault::kSessionLimit];
+  }
+  pooled |= again;
   entry.number = definition.index;
   entry.session = trace_.catalog.AddSession(process, definition.index,
                                             definition.name, pooled);
@@ -47,6 +57,9 @@ void Directory::AddMember(const Definition& definition) {
     return;
   }
   parent->members.push_back(definition.id);
+  if (Entry* const session =
+          is_op ? Find(parent->parent, Type::kSession) : parent)
+    ++session->all_members;
   Entry& entry = entries_[definition.id];
   entry.id = definition.id;
   entry.type = definition.type;
@@ -71,11 +84,36 @@ void Directory::Age() {
     if (sweeps_ - ended.sweep < kGraceSweeps) return false;
     const Entry* session = Find(ended.id, Definition::Type::kSession);
     if (session != nullptr && session->open_runs > 0) return false;
-    if (session != nullptr) Erase(ended.id);
+    if (session != nullptr) EraseSession(*session);
     return true;
   };
   ended_.erase(std::remove_if(ended_.begin(), ended_.end(), forget),
                ended_.end());
+}
+
+void Directory::Finish() {
+  for (const Ended& ended : std::exchange(ended_, {})) {
+    if (const Entry* session = Find(ended.id, Definition::Type::kSession))
+      EraseSession(*session);
+  }
+}
+
+bool Directory::TakeRun(Entry& session, uint64_t warmup) {
+  const bool by_model =
+      warmup > 0 &&
+      (trace_.warmup_by_model || session.session->process->warmup_by_model);
+  const uint64_t before = session.runs++;
+  const bool is_warmup =
+      (by_model ? models_[session.session->name].runs++ : before) < warmup;
+  // By model, a session with only warm-ups is what the user asked for.
+  session.has_counted_run |= !is_warmup || by_model;
+  return is_warmup;
+}
+
+void Directory::EraseSession(const Entry& session) {
+  if (session.runs > 0 && !session.has_counted_run)
+    ++trace_.faults[Fault::kOnlyWarmups];
+  Erase(session.id);
 }
 
 const NameDef* Directory::UnknownName(uint32_t id) {

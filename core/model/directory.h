@@ -11,6 +11,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <vector>
 
 #include "absl/container/node_hash_map.h"
@@ -25,6 +26,9 @@ class Directory {
   // many in all.
   static constexpr size_t kMaxEndedSessions = 64;
   static constexpr size_t kMaxSessions = 1024;
+  // So is one with the name of one that has ended, once those that have ended
+  // had this many subgraphs and ops: it is the same model, loaded again.
+  static constexpr size_t kMaxEndedMembers = 4096;
 
   struct Entry {
     uint32_t id = kNoId;
@@ -40,6 +44,8 @@ class Directory {
     // For a session.
     uint32_t number = 0;
     uint32_t open_runs = 0;
+    size_t all_members = 0;
+    bool has_counted_run = false;
     uint64_t end_ticks = std::numeric_limits<uint64_t>::max();
     std::vector<uint32_t> members;
   };
@@ -52,6 +58,12 @@ class Directory {
 
   // Call after each sweep: forgets ended sessions that no record can need.
   void Age();
+  // Call at the end, to account for the rest.
+  void Finish();
+
+  // Counts an outermost run of `session`, and returns whether it is among the
+  // first `warmup` of that session or its model.
+  bool TakeRun(Entry& session, uint64_t warmup);
 
   // Null if there is no such id of this type.
   Entry* Find(uint32_t id, Definition::Type type) {
@@ -83,6 +95,7 @@ class Directory {
 
   void AddMember(const Definition& definition);
   const NameDef* UnknownName(uint32_t id);
+  void EraseSession(const Entry& session);
   void Erase(uint32_t id);
 
   Trace& trace_;
@@ -92,6 +105,13 @@ class Directory {
   std::vector<Ended> ended_;
   size_t sessions_ = 0;
   size_t ended_sessions_ = 0;
+  size_t ended_members_ = 0;
+  // By a session's name in the Catalog, of which there are only so many.
+  struct Model {
+    uint64_t runs = 0;
+    bool has_ended = false;
+  };
+  std::map<absl::string_view, Model> models_;
   uint64_t sweeps_ = 0;
 };
 

@@ -28,6 +28,10 @@ class RecordSink {
   virtual void OnSweep(const Sweep& sweep) = 0;
   virtual void OnCheckpoint(Checkpoint checkpoint) = 0;
 
+  // While it is behind, the sink should spend no time on a slow file, or every
+  // output will lose events.
+  virtual void SetBehind(bool /*behind*/) {}
+
   // Whether a refresh would have anything to add to the last one.
   virtual bool IsStale() const { return true; }
 };

@@ -65,7 +65,7 @@ RunState* RunTable::Begin(uint32_t token, uint32_t subgraph_id, uint64_t ticks,
     info.warmup = outer->info.warmup;
   } else {
     info.root = info.serial;
-    info.warmup = session->runs++ < warmup_;
+    info.warmup = directory_.TakeRun(*session, warmup_);
   }
   return run;
 }

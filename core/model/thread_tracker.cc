@@ -42,6 +42,14 @@ size_t RunsOn(const ThreadStack& stack) {
       [](const Frame& frame) { return frame.span.kind == SpanKind::kRun; }));
 }
 
+// Runs with tokens lie on one another, though none need hold the next.
+bool HasRequestsInFlight(const ThreadStack& stack) {
+  return absl::c_count_if(stack.frames, [](const Frame& frame) {
+           return frame.span.kind == SpanKind::kRun && frame.token != 0 &&
+                  frame.span.run->outermost();
+         }) > 1;
+}
+
 }  // namespace
 
 std::string CoreHolder::Title() const {
@@ -179,7 +187,7 @@ void ThreadTracker::Switch(uint32_t tid, Thread& thread, KernelFact fact,
   stack->kernel.core = core;
   if (on) return;
   stack->off_core = true;
-  thread.left_ns = thread.settled_ns = ns;
+  thread.left_ns = thread.settled_ns = std::max(ns, thread.left_ns);
   thread.preempted = fact == KernelFact::kPreempted;
   ++(thread.preempted ? stack->kernel.preemptions : stack->kernel.waits);
   if (thread.preempted) preempted_.push_back(&thread);
@@ -303,6 +311,7 @@ void ThreadTracker::ChargeWorkerFault() {
   }
   // A run that was passed over has left no record, and may be open too.
   if (last_charged_ != nullptr && RunsOn(*last_charged_) == runs_.open() &&
+      !HasRequestsInFlight(*last_charged_) &&
       trace_.faults[Fault::kSkippedRun] == 0) {
     ++last_charged_->kernel.worker_faults;
     Remember(*last_charged_, RecentEvents::Type::kWorkerFault, now_ns_,

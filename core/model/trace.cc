@@ -4,7 +4,15 @@
 
 namespace ringtrace::internal {
 
-FaultText Describe(Fault fault) {
+FaultText Describe(Fault fault, const FaultCounts& all) {
+  const uint64_t other_causes =
+      all[Fault::kThreadLimit] + all[Fault::kDefinitionLimit] +
+      all[Fault::kDepthLimit] + all[Fault::kTimelineDropped];
+  if (fault == Fault::kDropped && other_causes > 0 &&
+      all[Fault::kRingFull] <= all[Fault::kDepthLimit]) {
+    return {"dropped",
+            "events dropped, for a reason that has a count of its own"};
+  }
   // In the order of Fault.
   static constexpr FaultText kTexts[] = {
       {"dropped",
@@ -28,7 +36,7 @@ FaultText Describe(Fault fault) {
       {"bad_records", "damaged records skipped"},
       {"thread_limit",
        "events dropped because their thread got no ring (thread limit, or out "
-       "of memory)"},
+       "of memory: use fewer threads at once, or lower RINGTRACE_RING_KB)"},
       {"depth_limit",
        "spans dropped because they nest deeper than the ring is long"},
       {"name_limit",
@@ -36,8 +44,10 @@ FaultText Describe(Fault fault) {
        "many names)\""},
       {"length_limit", "names or shape lists cut to the length limit"},
       {"definition_limit",
-       "sessions, subgraphs and ops beyond the limit on their number, whose "
-       "events are dropped"},
+       "sessions, subgraphs and ops beyond the limit on their number, or made "
+       "faster than they can be read, whose events are dropped (keep a Session "
+       "for each model rather than each request, and destroy those no longer "
+       "used)"},
       {"session_limit",
        "sessions beyond the limit on separate ones, pooled by name"},
       {"open_span_limit",
@@ -68,6 +78,15 @@ FaultText Describe(Fault fault) {
       {"kernel_records_lost",
        "times that the kernel's records came faster than they were read; the "
        "spans then open are not covered by them"},
+      {"ring_full", "events dropped because a ring was full"},
+      {"timeline_dropped",
+       "events left out of a timeline that could not be written fast enough; "
+       "the statistics have them (write a capture instead, or set "
+       "RINGTRACE_OVERFLOW=block)"},
+      {"only_warmups",
+       "sessions that ended with no run but warm-ups, which each session has "
+       "anew (RINGTRACE_WARMUP_BY=model, or --warmup-by model, counts them for "
+       "all sessions of one name together)"},
   };
   static_assert(std::size(kTexts) == FaultCounts::kSize);
   return kTexts[static_cast<size_t>(fault)];

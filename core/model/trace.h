@@ -27,6 +27,10 @@ struct Trace {
   FaultCounts faults;
   PageFaults page_faults;
   bool has_estimated_ops = false;  // See kPlacedByEstimate.
+  // See RecordSink::SetBehind.
+  bool behind = false;
+  // As ProcessInfo::warmup_by_model, but for every process.
+  bool warmup_by_model = false;
   // The last RunInfo::serial given out.
   uint64_t runs = 0;
   // How far the events have got.
@@ -38,7 +42,8 @@ struct FaultText {
   absl::string_view meaning;  // For people; it reads well before ": 12".
 };
 
-FaultText Describe(Fault fault);
+// The advice on dropped events depends on what else there is among `all`.
+FaultText Describe(Fault fault, const FaultCounts& all = {});
 
 }  // namespace ringtrace::internal
 

@@ -145,6 +145,9 @@ enum class Fault : uint8_t {
   kDamagedInput,
   kLateProfiler,
   kKernelLost,
+  kRingFull,  // Among kDropped, for the advice. No output states it.
+  kTimelineDropped,
+  kOnlyWarmups,
   kCount,
 };
 
@@ -180,7 +183,8 @@ struct ProcessInfo {
   bool has_usage = false;
   Usage start_usage;
   UsageSource usage_source = UsageSource::kProcess;
-  std::string why_not_kernel;  // For kSamples: a clause for people.
+  bool warmup_by_model = false;  // As the option says.
+  std::string why_not_kernel;    // For kSamples: a clause for people.
   // The type of each core by its number, such as "big" or "LITTLE". Empty if
   // they are all alike.
   std::vector<std::string> core_types;

@@ -27,6 +27,7 @@ struct RecordingSettings {
   // For the flusher. Null stands for the real process.
   Usage (*read_usage)() = nullptr;
   ThreadUsage (*read_thread_usage)() = ReadThreadUsage;
+  std::string flusher_cores;         // As the option.
   std::string board_root;            // Goes before /sys and /proc.
   std::shared_ptr<RingStore> store;  // May be null.
   UsageMode usage = UsageMode::kAuto;

@@ -3,14 +3,13 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <ctime>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -59,13 +58,23 @@ void Say(absl::string_view text) {
     WriteQuietly(STDERR_FILENO, {line, length});
 }
 
-void Problems::Report(absl::string_view text) {
+void Problems::Add(absl::string_view text, bool lasting) {
   {
     const std::lock_guard lock(mutex_);
-    if (std::count(reports_.begin(), reports_.end(), text) > 0) return;
-    reports_.emplace_back(text);
+    for (Problem& known : problems_) {
+      if (known.text != text) continue;
+      known.lasting |= lasting;
+      known.current = true;
+      return;
+    }
+    problems_.push_back({std::string(text), lasting, true});
   }
   Say(text);
+}
+
+void Problems::ForgetMentions() {
+  const std::lock_guard lock(mutex_);
+  for (Problem& problem : problems_) problem.current = false;
 }
 
 void Problems::ReportFailure(const std::exception& error) noexcept {
@@ -78,9 +87,16 @@ void Problems::ReportFailure(const std::exception& error) noexcept {
   }
 }
 
-std::string Problems::Message() const {
+std::string Problems::Message(bool with_reports) const {
   const std::lock_guard lock(mutex_);
-  return failed_ ? kOutOfMemory : absl::StrJoin(reports_, "; ");
+  if (failed_) return kOutOfMemory;
+  std::string message;
+  for (const Problem& problem : problems_) {
+    if (problem.current || (with_reports && problem.lasting)) {
+      absl::StrAppend(&message, message.empty() ? "" : "; ", problem.text);
+    }
+  }
+  return message;
 }
 
 }  // namespace ringtrace::internal

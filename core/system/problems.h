@@ -23,18 +23,29 @@ inline constexpr char kOutOfMemory[] = "recording ended: out of memory";
 // Thread-safe.
 class Problems {
  public:
-  // Says `text`, unless it was reported before.
-  void Report(absl::string_view text);
+  // Each says `text`, unless it was said before. Report is for an output that
+  // is lost for good. Mention is for what may pass, or spoils no later call.
+  void Report(absl::string_view text) { Add(text, true); }
+  void Mention(absl::string_view text) { Add(text, false); }
+  void ForgetMentions();
 
   // Reports that an exception ended the recording. It needs no memory.
   void ReportFailure(const std::exception& error) noexcept;
 
-  // All reports, joined by "; ". Empty if there were none.
-  std::string Message() const;
+  // The mentions and, if `with_reports`, the reports, joined by "; ".
+  std::string Message(bool with_reports = true) const;
 
  private:
+  struct Problem {
+    std::string text;
+    bool lasting;
+    bool current;
+  };
+
+  void Add(absl::string_view text, bool lasting);
+
   mutable std::mutex mutex_;
-  std::vector<std::string> reports_;
+  std::vector<Problem> problems_;
   bool failed_ = false;
 };
 

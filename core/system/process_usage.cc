@@ -39,11 +39,15 @@ std::optional<uint64_t> ThreadStatus::Number(absl::string_view key) {
     file_ = {};
     file_ = GuardedFd::Open("/proc/thread-self/status", O_RDONLY);
   }
-  char text[8192];
-  const ssize_t size = pread(file_.Get(), text, sizeof(text), 0);
+  // It lists the user's groups, of which there may be thousands.
+  ssize_t size = 0;
+  while ((size = pread(file_.Get(), text_.data(), text_.size(), 0)) ==
+         static_cast<ssize_t>(text_.size())) {
+    text_.resize(std::max<size_t>(2 * text_.size(), 4096));
+  }
   if (size <= 0) return std::nullopt;
   for (absl::string_view line : absl::StrSplit(
-           absl::string_view(text, static_cast<size_t>(size)), '\n')) {
+           absl::string_view(text_.data(), static_cast<size_t>(size)), '\n')) {
     uint64_t number = 0;
     if (absl::ConsumePrefix(&line, key) &&
         absl::SimpleAtoi(absl::StripSuffix(line, "kB"), &number)) {
@@ -77,8 +81,6 @@ Usage ProcessUsage::Read() {
   return {peak_kb_, counts.minor_faults};
 }
 
-uint64_t ProcessUsage::FaultsOfOthers() const {
-  return faults_ - std::min(faults_, CountsOf(RUSAGE_THREAD).faults);
-}
+uint64_t OwnPageFaults() { return CountsOf(RUSAGE_THREAD).faults; }
 
 }  // namespace ringtrace::internal

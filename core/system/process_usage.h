@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "absl/strings/string_view.h"
 #include "core/record/layout.h"
@@ -22,6 +23,7 @@ class ThreadStatus {
  private:
   GuardedFd file_;
   int tid_ = 0;  // Whose file that is.
+  std::string text_;
 };
 
 // The peak RSS that getrusage reports survives exec, so it may be that of the
@@ -31,14 +33,16 @@ uint64_t InheritedRssKb();
 // How far the CPU times of getrusage may lag: one tick of the scheduler.
 uint32_t CpuStepUs();
 
+// Those of the calling thread, minor and major.
+uint64_t OwnPageFaults();
+
 class ProcessUsage {
  public:
   explicit ProcessUsage(uint64_t inherited_rss_kb)
       : inherited_rss_kb_(inherited_rss_kb) {}
 
   Usage Read();
-  // The page faults up to the last Read, less the calling thread's.
-  uint64_t FaultsOfOthers() const;
+  // The page faults up to the last Read.
   uint64_t faults() const { return faults_; }
 
  private:

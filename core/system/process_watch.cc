@@ -27,7 +27,7 @@ int64_t ReadProcField(const GuardedFd& file, int index) {
 
 }  // namespace
 
-ProcessWatch::State ProcessWatch::Read() {
+ProcessWatch::State ProcessWatch::Read(int own_threads) {
   constexpr int kResidentField = 1;
   constexpr int kThreadsField = 17;
   if (statm_.Get() < 0) statm_ = GuardedFd::Open("/proc/self/statm", O_RDONLY);
@@ -36,9 +36,9 @@ ProcessWatch::State ProcessWatch::Read() {
   if (pages > 0) {
     state.rss_kb = static_cast<uint64_t>(pages * (getpagesize() / 1024));
   } else if (pages == 0) {
-    // The main thread has ended. It still counts as a thread, as this one does.
+    // The main thread has ended. It still counts as a thread.
     state.deserted = ReadProcField(GuardedFd::Open("/proc/self/stat", O_RDONLY),
-                                   kThreadsField) == 2;
+                                   kThreadsField) == 1 + own_threads;
   }
   return state;
 }

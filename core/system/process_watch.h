@@ -13,12 +13,13 @@ class ProcessWatch {
  public:
   struct State {
     uint64_t rss_kb = 0;  // 0 if unknown.
-    // The host's threads have all left by pthread_exit, so that only the caller
-    // keeps the process alive.
+    // The host's threads have all left by pthread_exit, so that only ours
+    // keep the process alive.
     bool deserted = false;
   };
 
-  State Read();
+  // `own_threads` counts the caller.
+  State Read(int own_threads);
 
  private:
   GuardedFd statm_;

@@ -13,6 +13,9 @@ endfunction()
 
 ringtrace_add_host(host_program programs/main.cc programs/competing.cc
   programs/lifetime.cc programs/load.cc programs/state.cc programs/work.cc)
+target_sources(host_program PRIVATE programs/pressure.cc)
+ringtrace_add_host(host_starved programs/starved.cc)
+target_link_libraries(host_starved PRIVATE ringtrace)
 ringtrace_add_host(host_allocator programs/allocator.cc)
 target_link_libraries(host_program PRIVATE ringtrace)
 target_link_libraries(host_allocator PRIVATE ringtrace)
@@ -42,7 +45,7 @@ target_link_libraries(host_globals_first PRIVATE ringtrace_internal)
 target_link_libraries(host_globals_last PRIVATE ringtrace_internal)
 
 ringtrace_add_test(hosts_test SOURCES fixture.cc PROGRAMS
-  host_program host_allocator host_loader host_plugin_first host_plugin_second
+  host_starved host_program host_allocator host_loader host_plugin_first host_plugin_second
   host_globals_shared host_globals_first host_globals_last)
 if(TARGET ringtrace_cli)
   add_dependencies(hosts_test ringtrace_cli)

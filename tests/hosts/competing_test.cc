@@ -8,29 +8,17 @@ namespace {
 
 using ::testing::HasSubstr;
 
-class Competing : public HostTest {
+class Competing : public HostTestWithCommand {
  protected:
   void SetUp() override {
     if (Emulated() || kSanitized) {
       GTEST_SKIP() << "qemu and the sanitizers take page faults of their own";
     }
-    if (std::string(RINGTRACE_CLI_PATH).empty())
-      GTEST_SKIP() << "the command is not built";
+    HostTestWithCommand::SetUp();
     environment_["RINGTRACE_FORMATS"] = "capture,chrome,markdown,snpe";
     environment_["RINGTRACE_WARMUP"] = "1";
   }
 
-  std::string Ringtrace(Words words) const {
-    words.insert(words.begin(), RINGTRACE_CLI_PATH);
-    Command command(words);
-    command.directory = dir_.path();
-    const Finished finished = RunChild(command);
-    EXPECT_EQ(finished.status, 0) << finished;
-    return finished.out;
-  }
-  Json Report() const {
-    return ParseJson(Ringtrace({"report", "--format", "json", "p.rtrace"}));
-  }
   Json OpOf(const std::string& session) const {
     return Report()["ops"].Where("session_name", session).at(0);
   }

@@ -134,4 +134,22 @@ int64_t HostTest::WorkInReport() const {
   return count.empty() ? -1 : std::stoll(count);
 }
 
+void HostTestWithCommand::SetUp() {
+  if (std::string(RINGTRACE_CLI_PATH).empty())
+    GTEST_SKIP() << "the command is not built";
+}
+
+std::string HostTestWithCommand::Ringtrace(Words words) const {
+  words.insert(words.begin(), RINGTRACE_CLI_PATH);
+  Command command = Program(words);
+  command.environment.clear();
+  const Finished finished = RunChild(command);
+  EXPECT_EQ(finished.status, 0) << finished;
+  return finished.out;
+}
+
+Json HostTestWithCommand::Report(const std::string& file) const {
+  return ParseJson(Ringtrace({"report", "--format", "json", file}));
+}
+
 }  // namespace ringtrace::test

@@ -65,6 +65,15 @@ class HostTest : public ::testing::Test {
   std::map<std::string, std::string> environment_ = {{"RINGTRACE_OUTPUT", "p"}};
 };
 
+class HostTestWithCommand : public HostTest {
+ protected:
+  void SetUp() override;
+
+  // Expects that it succeeds, and returns what it printed.
+  std::string Ringtrace(Words words) const;
+  Json Report(const std::string& file = "p.rtrace") const;
+};
+
 }  // namespace ringtrace::test
 
 #endif  // RINGTRACE_TESTS_HOSTS_FIXTURE_H_

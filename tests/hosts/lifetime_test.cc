@@ -149,6 +149,9 @@ TEST_F(Fork, ChildrenEndAndLeaveTheParentsFilesAlone) {
   EXPECT_EQ(Outputs().events,
             (Counts{{"across", 1}, {"work", ToldNumber(host, "recorded")}}));
   EXPECT_EQ(dir_.List(), (Words{"p.chrome.json", "p.snpe.json", "p.table.md"}));
+  constexpr char kAdvice[] = "put %p in the output path, as in p-%p";
+  EXPECT_THAT(host.err, HasSubstr(kAdvice));
+  EXPECT_EQ(host.err.find(kAdvice), host.err.rfind(kAdvice));
 }
 
 TEST_F(Fork, WithItsPidInThePathAChildWritesItsOwn) {
@@ -167,7 +170,7 @@ TEST_F(Fork, WithItsPidInThePathAChildWritesItsOwn) {
 }
 
 TEST_F(Fork, TheHostsHandlersMayRecord) {
-  RunQuietly(Scenario({"RecordInForkHandlers"}));
+  ExpectOneLine(Run(Scenario({"RecordInForkHandlers"})), "put %p");
   EXPECT_EQ(Outputs().events,
             (Counts{{"work", 2}, {"prepare", 2}, {"parent", 2}}));
 }

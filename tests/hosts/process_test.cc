@@ -231,19 +231,20 @@ TEST_F(PipedTimeline, WhoseReaderLeavesRaisesNoSignal) {
   EXPECT_EQ(WorkInReport(), 20);
 }
 
-TEST_F(PipedTimeline, ThatStallsDropsEventsAndCountsThemExactly) {
-  environment_["RINGTRACE_RING_KB"] = "64";
-  ChildProcess child(Scenario({"Pauses", "20000"}));
+TEST_F(PipedTimeline, ThatStallsLosesOnlyItsOwnEventsAndCountsThemExactly) {
+  ChildProcess child(Scenario({"PausesAfterSteadyWork", "40000"}));
   ASSERT_TRUE(child.AwaitOutput("waiting"));
-  child.Send("\n\n");
+  child.Send("\n");
   WriteFile(dir_.Path("copy"), ReadFile(path_));
   const Finished host = child.Wait();
   EXPECT_EQ(host.status, kHostStatus);
-  ExpectOneLine(host, "events dropped");
+  ExpectOneLine(host, "left out of a timeline");
+  EXPECT_EQ(ToldNumber(host, "dropped"), 0);
+  EXPECT_EQ(WorkInReport(), 40000);
   const Timeline timeline(dir_.Path("copy"));
+  const int64_t lost = 40000 - timeline.Count("work");
   EXPECT_EQ(timeline.faults,
-            (Counts{{"dropped", ToldNumber(host, "dropped")}}));
-  EXPECT_EQ(timeline.Count("work") + ToldNumber(host, "dropped"), 40000);
+            (Counts{{"dropped", lost}, {"timeline_dropped", lost}}));
 }
 
 TEST_F(PipedTimeline, ThatStallsForGoodIsGivenUpAndFreesBlockedThreads) {

@@ -107,6 +107,7 @@ Rig::Rig(const internal::RecordingSettings& settings, uint64_t warmup)
       sweeper_(*recording_, assembler_) {
   sinks_.Add(&seen);
   sweeper_.Begin();
+  sweeper_.StartWatching();
   const internal::ColdSection section;
   internal::Activate(recording_);
 }
@@ -143,7 +144,7 @@ std::string Rig::Faults() {
   std::string text;
   for (size_t i = 0; i < internal::FaultCounts::kSize; ++i) {
     const auto fault = static_cast<internal::Fault>(i);
-    if (Count(fault) == 0) continue;
+    if (Count(fault) == 0 || fault == internal::Fault::kRingFull) continue;
     absl::StrAppend(&text, text.empty() ? "" : ", ", Describe(fault).key, " ",
                     Count(fault));
   }

@@ -153,7 +153,11 @@ std::string TryKernelRecords(const Config& config, Checkup& checkup) {
                                 ? KernelRecords::kAlways
                                 : KernelRecords::kUnlessFiltered;
   Recording recording(settings);
-  checkup.why_not_kernel = Watcher(recording).Start();
+  Watcher watcher(recording);
+  checkup.why_not_kernel = watcher.Refusal();
+  if (checkup.why_not_kernel.empty() && !watcher.Start()) {
+    checkup.why_not_kernel = Watcher::kLateRefusal;
+  }
   checkup.has_seccomp_filter =
       ThreadStatus().Number("Seccomp:").value_or(0) != 0;
   checkup.perf_event_paranoid =

@@ -1,6 +1,8 @@
 // P.rtrace: the records as they are, to be turned into other formats elsewhere.
 
+#include <cstring>
 #include <string>
+#include <utility>
 
 #include "writers/capture/encoder.h"
 #include "writers/capture/idle.h"
@@ -20,6 +22,7 @@ class CaptureWriter final : public RecordSink {
                  [this](std::string& chunk) { Write(chunk); }),
         idle_(encoder_),
         sink_(&encoder_) {
+    if (context.config.may_shed) file.StopWaiting();
     // Beside other formats, it must keep every sweep that they are made from.
     if (context.config.formats.size() == 1) sink_ = &idle_;
   }
@@ -33,15 +36,29 @@ class CaptureWriter final : public RecordSink {
   }
   void OnSweep(const Sweep& sweep) override { sink_->OnSweep(sweep); }
   void OnCheckpoint(Checkpoint checkpoint) override {
+    const bool final = checkpoint == Checkpoint::kFinal;
+    if (final) Check(file_.Drain());
     sink_->OnCheckpoint(checkpoint);
+    if (final) Check(file_.Drain());
   }
 
  private:
   void Write(std::string& chunk) {
     if (failed_) return;
-    const absl::Status status = file_.Append(chunk);
-    failed_ = !status.ok();
-    if (failed_) problems_.Report(WriteFailure(file_.path(), status));
+    capture::ChunkHeader header = {};
+    std::memcpy(&header, chunk.data(), sizeof(header));
+    // A reader can do without chunks of events, and says how many are missing.
+    if (file_.backed_up() && header.type == capture::kEvents) {
+      problems_.Mention(file_.path() +
+                        " is not being read fast enough, and will lack events");
+      chunk.clear();
+    }
+    Check(file_.Append(chunk));
+  }
+
+  void Check(const absl::Status& status) {
+    if (status.ok() || std::exchange(failed_, true)) return;
+    problems_.Report(WriteFailure(file_.path(), status));
   }
 
   Problems& problems_;

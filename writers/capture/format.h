@@ -61,6 +61,7 @@ enum class StartField : uint32_t {
   kWarmup,
   kUsageSource,
   kWhyNotKernel,
+  kWarmupByModel,
 };
 enum class DefinitionField : uint32_t {
   kType = 1,

@@ -55,6 +55,7 @@ class MediaPipeWriter final : public Sink {
   int64_t due_ns_ = kNever;
   int64_t last_tick_ns_ = 0;
   int64_t writes_ = 0;
+  bool begun_ = false;
   bool stopped_ = config_.trace_log_disabled;
 };
 
@@ -74,6 +75,14 @@ void MediaPipeWriter::OnPacket(const PacketEvent& packet) {
 
 void MediaPipeWriter::OnCheckpoint(Checkpoint checkpoint) {
   if (stopped_) return;
+  // A profile without events, so that a job killed early leaves one to read.
+  if (!std::exchange(begun_, true) && process_ == nullptr &&
+      !first_.is_stream()) {
+    first_
+        .Replace(MediaPipeEncoder(context_.analysis.packets(), builder_)
+                     .Encode({}, true))
+        .IgnoreError();
+  }
   // Events of the last moments may be still to come, but none from before the
   // previous checkpoint.
   const int64_t now_ns = context_.trace.now_ns;

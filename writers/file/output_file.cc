@@ -148,7 +148,10 @@ absl::Status OutputFile::Reclaim() {
   return absl::OkStatus();
 }
 
-absl::Status OutputFile::Send(absl::string_view bytes) {
+absl::Status OutputFile::Send(absl::string_view& bytes, bool waits) {
+  // Enough for a reader that keeps up to have its turn.
+  constexpr int kBriefMs = 20;
+  int brief_ms = unsent_.empty() ? kBriefMs : 0;
   while (!bytes.empty()) {
     if (absl::Status status = Reclaim(); !status.ok()) return status;
     int fd = fd_.Get();
@@ -162,12 +165,14 @@ absl::Status OutputFile::Send(absl::string_view bytes) {
     if (written > 0) {
       bytes.remove_prefix(static_cast<size_t>(written));
       size_ += static_cast<uint64_t>(written);
+      brief_ms = kBriefMs;
       continue;
     }
     if (written == 0) errno = ENOSPC;
     if (errno != EAGAIN && errno != EINTR) return ErrnoCause();
     pollfd ready = {fd, POLLOUT, 0};
-    if (poll(&ready, 1, timeout_ms_) == 0) {
+    if (poll(&ready, 1, waits ? timeout_ms_ : brief_ms) == 0) {
+      if (!waits) break;
       return absl::UnknownError(
           absl::StrCat("it took no data for ", timeout_ms_ / 1000.0, " s"));
     }
@@ -179,7 +184,18 @@ absl::Status OutputFile::Append(std::string& data, absl::string_view trailer) {
   const size_t added = data.size();
   absl::Status status;
   if (stream_) {
-    status = Send(data);
+    // A caller that does not hold back has to wait after all.
+    const bool waits = waits_ || unsent_.size() > 16 * kBackedUpBytes;
+    const bool stalled = !unsent_.empty();
+    if (stalled) unsent_ += data;
+    absl::string_view bytes = stalled ? unsent_ : data;
+    status = Send(bytes, waits);
+    if (!status.ok()) bytes = {};
+    if (stalled) {
+      unsent_.erase(0, unsent_.size() - bytes.size());
+    } else {
+      unsent_.append(bytes.data(), bytes.size());
+    }
   } else if (added > 0 || trailer != trailer_) {
     status = Reclaim();
     // One write, so that the file is whole at nearly every moment.
@@ -198,8 +214,14 @@ absl::Status OutputFile::Append(std::string& data, absl::string_view trailer) {
   return status;
 }
 
+absl::Status OutputFile::Drain() {
+  const std::string unsent = std::exchange(unsent_, {});
+  absl::string_view bytes = unsent;
+  return Send(bytes, true);
+}
+
 absl::Status OutputFile::Replace(absl::string_view text) {
-  if (stream_) return Send(text);
+  if (stream_) return Send(text, true);
   absl::Status status = Reclaim();
   if (status.ok() && !ReplaceByRename(text, status)) {
     status = ReplaceInPlace(text);

@@ -47,6 +47,13 @@ class OutputFile {
   // file is put back as it was. A stream gets no trailer. `data` is left empty.
   absl::Status Append(std::string& data, absl::string_view trailer = {});
 
+  // From now on, Append keeps what a stalled stream does not take, and does not
+  // wait. The caller should hold back while that is backed_up, and call Drain
+  // at the end.
+  void StopWaiting() { waits_ = false; }
+  bool backed_up() const { return unsent_.size() > kBackedUpBytes; }
+  absl::Status Drain();
+
   // Makes `text` the whole content of a regular file, in one step if a rename
   // is possible. On failure the old content stays. A stream just gets `text`.
   absl::Status Replace(absl::string_view text);
@@ -55,7 +62,11 @@ class OutputFile {
   // Makes sure that `fd_` is open on our file and locked, and that nobody else
   // has written to it.
   absl::Status Reclaim();
-  absl::Status Send(absl::string_view bytes);
+  static constexpr size_t kBackedUpBytes = size_t{1} << 20;
+
+  // Takes what it has sent off `bytes`. Unless `waits`, it leaves some if the
+  // stream stalls.
+  absl::Status Send(absl::string_view& bytes, bool waits);
   // Returns false if no rename is possible here.
   bool ReplaceByRename(absl::string_view text, absl::Status& status);
   absl::Status ReplaceInPlace(absl::string_view text);
@@ -71,6 +82,8 @@ class OutputFile {
   int host_fd_ = -1;
   uint64_t size_ = 0;
   std::string trailer_;
+  bool waits_ = true;
+  std::string unsent_;
 };
 
 }  // namespace ringtrace::internal

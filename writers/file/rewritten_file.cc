@@ -1,5 +1,6 @@
 #include "writers/file/rewritten_file.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace ringtrace::internal {
@@ -22,14 +23,17 @@ class RenderedReport final : public ReportWriter {
 }  // namespace
 
 void ReportWriter::OnCheckpoint(Checkpoint checkpoint) {
-  // The first tick writes too: a job killed early leaves a readable file.
-  if (std::exchange(begun_, true) && checkpoint == Checkpoint::kTick) return;
+  // The first tick comes at the start, so that the file can be read, and the
+  // second gives a job that is killed early something to say.
+  constexpr int kEarlyWrites = 2;
+  if (checkpoint == Checkpoint::kTick && writes_ == kEarlyWrites) return;
+  writes_ = std::min(writes_ + 1, kEarlyWrites);
   const bool final = checkpoint == Checkpoint::kFinal;
   for (OutputFile* file : files_) {
     if (file->is_stream() && !final) continue;
     const absl::Status status = Write(*file, final);
     if (!status.ok())
-      context_.problems.Report(WriteFailure(file->path(), status));
+      context_.problems.Mention(WriteFailure(file->path(), status));
   }
 }
 

@@ -15,8 +15,8 @@
 
 namespace ringtrace::internal {
 
-// Rewrites its files at the first checkpoint, at each refresh and at the end; a
-// stream gets only the last.
+// Rewrites its files at the first two checkpoints, at each refresh and at the
+// end; a stream gets only the last.
 class ReportWriter : public Sink {
  public:
   void OnCheckpoint(Checkpoint checkpoint) final;
@@ -32,7 +32,7 @@ class ReportWriter : public Sink {
   virtual absl::Status Write(OutputFile& file, bool final) = 0;
 
   std::vector<OutputFile*> files_;
-  bool begun_ = false;
+  int writes_ = 0;
 };
 
 using RenderReport = std::string (*)(const WriterContext& context, bool final);

@@ -1,5 +1,6 @@
 #include "writers/live/job.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "absl/numeric/bits.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
@@ -37,6 +39,7 @@ RecordingSettings SettingsOf(const Config& config) {
     settings.inherited_rss_kb = InheritedRssKb();
     settings.cpu_step_us = CpuStepUs();
   }
+  settings.flusher_cores = config.flusher_cores;
   settings.block = config.overflow == "block";
   settings.one_run_in = static_cast<uint32_t>(config.one_run_in);
   const auto slots =
@@ -51,8 +54,11 @@ RecordingSettings SettingsOf(const Config& config) {
 void Job::Launch(void (*adjust)(RecordingSettings&)) {
   constexpr int64_t kNsPerSecond = 1'000'000'000;
   try {
-    const std::string path = absl::StrReplaceAll(
+    config.may_shed = config.overflow != "block";
+    std::string path = absl::StrReplaceAll(
         config.output, {{"%p", absl::StrCat(getpid())}, {"%%", "%"}});
+    if (absl::EndsWith(path, "/")) path += "trace";
+    if (!has_pid_in_path() && !path.empty()) ShareNoteWithChildren();
     pipeline_.emplace(config, Absolute(path), problems);
     if (!pipeline_->empty()) {
       RecordingSettings settings = SettingsOf(config);
@@ -86,21 +92,52 @@ bool Job::has_pid_in_path() const {
   return false;
 }
 
+void Job::ShareNoteWithChildren() {
+  void* const page =
+      mmap(nullptr, sizeof(std::atomic<bool>), PROT_READ | PROT_WRITE,
+           MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page != MAP_FAILED)
+    told_children_.reset(new (page) std::atomic<bool>(false));
+}
+
+void Job::Unmap::operator()(void* page) const {
+  munmap(page, sizeof(std::atomic<bool>));
+}
+
 std::unique_ptr<Job> Job::CopyForChild() const {
   auto copy = std::make_unique<Job>();
   copy->config = config;
   copy->directory_ = directory_;
+  if (has_pid_in_path()) return copy;
+  if (told_children_ != nullptr && !told_children_->exchange(true)) {
+    Say(absl::StrCat(
+        "a forked process is recording events that go to no file; put %p in "
+        "the output path, as in ",
+        config.output, absl::EndsWith(config.output, "/") ? "" : "-",
+        "%p, to give each process its own"));
+  }
+  if (config.blackbox.empty()) return nullptr;
+  copy->config.output.clear();
+  copy->config.formats = {"none"};
   return copy;
 }
 
-Outcome Job::Call(std::function<std::string(Pipeline&)> task) {
+Outcome Job::Call(bool needs_outputs,
+                  std::function<std::string(Pipeline&)> task) {
   if (!running()) return outcome();
-  const auto failure = std::make_shared<std::string>("the recording has ended");
-  const bool done = flusher_->Call(
-      [this, failure, task = std::move(task)] { *failure = task(*pipeline_); });
+  const auto message = std::make_shared<std::optional<std::string>>();
+  const bool done =
+      flusher_->Call([this, needs_outputs, message, task = std::move(task)] {
+        problems.ForgetMentions();
+        const std::string refusal = task(*pipeline_);
+        *message = refusal.empty() ? problems.Message(needs_outputs) : refusal;
+      });
   Outcome result = outcome();
-  if (!done || result.message.empty())
-    result.message = done ? *failure : kHeldUp;
+  if (!done || message->has_value()) {
+    result.message = done ? **message : kHeldUp;
+  } else if (result.message.empty()) {
+    result.message = "the recording has ended";
+  }
   return result;
 }
 

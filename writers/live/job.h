@@ -3,6 +3,7 @@
 #ifndef RINGTRACE_WRITERS_LIVE_JOB_H_
 #define RINGTRACE_WRITERS_LIVE_JOB_H_
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -38,12 +39,14 @@ class Job {
   // Whether each process writes files of its own.
   bool has_pid_in_path() const;
 
-  // What a forked child needs to go on in the same way.
+  // What a forked child needs to go on: in the same way, or without %p in the
+  // path with only its black box. Null if that leaves nothing.
   std::unique_ptr<Job> CopyForChild() const;
 
   // Runs `task` on the flusher, after all that was recorded before. It returns
-  // an empty string, or why it failed.
-  Outcome Call(std::function<std::string(Pipeline&)> task);
+  // an empty string, or why it failed. If it `needs_outputs`, it also fails
+  // for one that was lost earlier.
+  Outcome Call(bool needs_outputs, std::function<std::string(Pipeline&)> task);
 
   // If it is still running afterwards, the outcome says why.
   Outcome Stop();
@@ -56,9 +59,17 @@ class Job {
   Problems problems;
 
  private:
+  struct Unmap {
+    void operator()(void* page) const;
+  };
+
+  void ShareNoteWithChildren();
   std::string Absolute(const std::string& path);
 
   std::string directory_;  // Where relative paths start, ending in '/'.
+  // In memory that forked children share, so that only the first of them
+  // speaks.
+  std::unique_ptr<std::atomic<bool>, Unmap> told_children_;
   std::shared_ptr<BlackBox> black_box_;
   std::optional<Pipeline> pipeline_;
   std::optional<Flusher> flusher_;

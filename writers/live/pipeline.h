@@ -28,10 +28,10 @@ class Pipeline final : public RecordSink {
   // No output could be opened.
   bool empty() const { return outputs_.empty(); }
 
-  // These are for the flusher's thread.
+  // These are for the thread that calls the sinks.
   const Trace& trace() const { return trace_; }
   const Outputs& outputs() const { return outputs_; }
-  // Whether records become events, and so statistics.
+  // Whether there are statistics.
   bool assembles() const { return assembles_; }
 
   // `sink` must outlive this.
@@ -40,11 +40,12 @@ class Pipeline final : public RecordSink {
   // As of the last sweep. For any thread.
   uint64_t dropped() const { return dropped_; }
 
-  void OnStart(const ProcessInfo& process) override;
+  void OnStart(const ProcessInfo& given) override;
   void OnDefinition(const Definition& definition) override;
   void OnRecords(uint32_t ring, absl::Span<const Record> records) override;
   void OnSweep(const Sweep& sweep) override;
   void OnCheckpoint(Checkpoint checkpoint) override;
+  void SetBehind(bool behind) override { trace_.behind = behind; }
   bool IsStale() const override;
 
  private:
@@ -53,16 +54,25 @@ class Pipeline final : public RecordSink {
     uint64_t rss_kb = 0;
   };
 
+  // With a capture alone, the assembler sees too little to find faults.
+  const FaultCounts& faults() const {
+    return assembles_ ? trace_.faults : swept_faults_;
+  }
   void NoteNews();
   void SayFaults(bool final);
 
-  const Problems& problems_;
+  Problems& problems_;
   Trace trace_;
   std::unique_ptr<Sink> listeners_;
   Outputs outputs_;
   Assembler assembler_;
   std::vector<RecordSink*> sinks_;
   bool assembles_ = false;
+  bool heard_ =
+      false;  // A listener has come, and needs every event from then on.
+  bool keeps_more_ = false;
+  bool warmup_by_model_ = false;
+  FaultCounts swept_faults_;
   bool stale_ = true;
   int unsettled_sweeps_ = 0;  // Until the last news has become events.
   Sizes sizes_;

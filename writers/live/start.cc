@@ -104,9 +104,10 @@ int Control(ringtrace_result* result, Action action) {
 
 // `idle` is the message if nothing is being recorded.
 template <typename Task>
-Outcome CallJob(const char* idle, Task task) {
+Outcome CallJob(const char* idle, Task task, bool needs_outputs = false) {
   Job* const job = current_job;
-  return job != nullptr ? job->Call(std::move(task)) : Outcome{idle};
+  return job != nullptr ? job->Call(needs_outputs, std::move(task))
+                        : Outcome{idle};
 }
 
 // Later than atexit handlers and the destructors of globals, which may record.
@@ -132,7 +133,7 @@ void StartOnFirstUse() {
   if (Generation() != kUndecided) return;
   try {
     if (parent_job != nullptr) {
-      LaunchJob(parent_job->CopyForChild());
+      if (auto job = parent_job->CopyForChild()) LaunchJob(std::move(job));
     } else if (EnvironmentNamesOutput()) {
       StartJob({});
     }
@@ -147,8 +148,7 @@ void AfterForkInChild() {
   new (&control_mutex) std::mutex;
   const Job* const job = current_job.exchange(nullptr);
   LeakOnPurpose(job);
-  const bool resume =
-      job != nullptr && Generation() != 0 && job->has_pid_in_path();
+  const bool resume = job != nullptr && Generation() != 0;
   if (resume) parent_job = job;
   AbandonRecordingInChild(resume);
 }
@@ -171,10 +171,13 @@ RINGTRACE_API int ringtrace_start(const ringtrace_option* options, size_t count,
 
 RINGTRACE_API int ringtrace_flush(ringtrace_result* result) noexcept {
   return Control(result, [] {
-    return CallJob("", [](Pipeline& pipeline) {
-      pipeline.OnCheckpoint(Checkpoint::kRefresh);
-      return std::string();
-    });
+    return CallJob(
+        "",
+        [](Pipeline& pipeline) {
+          pipeline.OnCheckpoint(Checkpoint::kRefresh);
+          return std::string();
+        },
+        /*needs_outputs=*/true);
   });
 }
 

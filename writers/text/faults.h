@@ -19,8 +19,9 @@ inline std::vector<StatedFault> StatedFaults(const FaultCounts& counts) {
   std::vector<StatedFault> stated;
   for (size_t i = 0; i < FaultCounts::kSize; ++i) {
     const auto fault = static_cast<Fault>(i);
-    if (fault == Fault::kDropped || counts[fault] > 0) {
-      stated.push_back({Describe(fault), counts[fault]});
+    if (fault == Fault::kDropped ||
+        (counts[fault] > 0 && fault != Fault::kRingFull)) {
+      stated.push_back({Describe(fault, counts), counts[fault]});
     }
   }
   return stated;

@@ -177,7 +177,7 @@ std::string ChromeWriter::Trailer(bool complete, bool continues) const {
   std::string text =
       absl::StrCat("\n],\n", R"("displayTimeUnit":"ns","otherData":{)",
                    "\"complete\":", complete ? "true" : "false");
-  for (const StatedFault& fault : StatedFaults(trace_.faults)) {
+  for (const StatedFault& fault : StatedFaults(OwnFaults())) {
     absl::StrAppend(&text, ",", JsonString(fault.key), ":", fault.count);
   }
   std::vector<absl::string_view> clocks;
@@ -256,7 +256,7 @@ const ChromeFragments& ChromeWriter::FragmentsOf(const SpanEvent& span) {
 }
 
 void ChromeWriter::OnSpan(const SpanEvent& span) {
-  if (!Prepare()) return;
+  if (Sheds() || !Prepare()) return;
   Select(lanes_.Place(span));
   last_end_ns_ = std::max(last_end_ns_, span.end_ns);
   const ChromeFragments& fragments = FragmentsOf(span);
@@ -290,7 +290,7 @@ void ChromeWriter::OnSpan(const SpanEvent& span) {
 }
 
 void ChromeWriter::OnInstant(const InstantEvent& instant) {
-  if (!Prepare()) return;
+  if (Sheds() || !Prepare()) return;
   Select(lanes_.Of(*instant.thread, instant.run));
   std::string& head = instants_[instant.name->slot];
   if (head.empty()) head = ChromeHead(instant.name->text, "instant", "i");
@@ -301,7 +301,7 @@ void ChromeWriter::OnInstant(const InstantEvent& instant) {
 }
 
 void ChromeWriter::OnCounter(const CounterEvent& counter) {
-  if (!Prepare()) return;
+  if (Sheds(!counter.builtin) || !Prepare()) return;
   if (counter.builtin) {
     const auto [last, is_new] = builtin_values_.try_emplace(
         {counter.process, counter.name}, counter.value);
@@ -331,7 +331,7 @@ void ChromeWriter::OnCounter(const CounterEvent& counter) {
 }
 
 void ChromeWriter::OnFlow(const FlowEvent& flow) {
-  if (!Prepare()) return;
+  if (Sheds(false) || !Prepare()) return;
   // An arrow needs both of its spans in this part.
   if (file_.part() > 1 && flow.from.ns <= earlier_parts_end_ns_) return;
   const auto add = [&](const FlowEvent::End& end, absl::string_view phase,
@@ -346,7 +346,7 @@ void ChromeWriter::OnFlow(const FlowEvent& flow) {
 }
 
 void ChromeWriter::OnOffCore(const OffCoreEvent& off) {
-  if (!Prepare()) return;
+  if (Sheds(false) || !Prepare()) return;
   Select(lanes_.Of(off));
   char times[kScratchBytes];
   *PutDuration(PutLiteral(PutMicros(times, off.ns), ",\"dur\":"), off.ns,

@@ -3,6 +3,8 @@
 #include <glob.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <chrono>
 #include <limits>
 #include <utility>
 
@@ -23,7 +25,9 @@ PartedFile::PartedFile(const WriterContext& context, OutputFile& first,
                 : (static_cast<uint64_t>(context.config.part_mb) << 20) -
                       kMargin),
       max_parts_(context.config.max_parts),
-      current_(&first) {}
+      current_(&first) {
+  if (context.config.may_shed) first.StopWaiting();
+}
 
 std::string PartedFile::PathOf(int64_t part) const {
   return absl::StrCat(prefix_, ".part", part, suffix_);
@@ -58,13 +62,22 @@ void PartedFile::Append(std::string& data, absl::string_view trailer) {
   if (!std::exchange(begun_, true) && !current_->is_stream()) {
     RemoveStaleParts();
   }
+  // A disk is slow now and then, and a busy machine can delay any write a
+  // little.
+  constexpr int kWritesToForget = 256;
+  const std::chrono::milliseconds limit(current_->is_stream() ? 10 : 100);
+  const auto begin = std::chrono::steady_clock::now();
   if (!failed_) Check(*current_, current_->Append(data, trailer));
+  slow_writes_ = std::chrono::steady_clock::now() - begin > limit
+                     ? kWritesToForget
+                     : std::max(slow_writes_ - 1, 0);
   data.clear();
 }
 
 void PartedFile::Finish(std::string& data, absl::string_view trailer) {
   data.append(trailer.data(), trailer.size());
   Append(data, {});
+  if (!failed_) Check(*current_, current_->Drain());
 }
 
 void PartedFile::NextPart(std::string& data, absl::string_view trailer) {

@@ -22,6 +22,9 @@ class PartedFile {
              absl::string_view suffix);
 
   bool failed() const { return failed_; }
+  // A write has taken long lately.
+  bool slow() const { return slow_writes_ > 0; }
+  bool backed_up() const { return current_->backed_up(); }
   int64_t part() const { return part_; }  // From 1.
   int64_t deleted_parts() const { return deleted_; }
 
@@ -53,6 +56,7 @@ class PartedFile {
   std::optional<OutputFile> later_;
   int64_t part_ = 1;
   int64_t deleted_ = 0;
+  int slow_writes_ = 0;  // Counts down with each quick one.
   bool begun_ = false;
   bool failed_ = false;
 };

@@ -234,9 +234,9 @@ std::string Writer::Trailer(bool complete, bool continues) const {
            EventType::kInstant, kStatusUuid, [&](Message<Event>& event) {
              event.add_string(
                  Event::kName,
-                 absl::StrCat("dropped: ", trace_.faults[Fault::kDropped]));
+                 absl::StrCat("dropped: ", OwnFaults()[Fault::kDropped]));
              Annotate(event, "complete", complete);
-             for (const StatedFault& fault : StatedFaults(trace_.faults)) {
+             for (const StatedFault& fault : StatedFaults(OwnFaults())) {
                Annotate(event, fault.key, fault.count);
              }
              Annotate(event, "part", file_.part());
@@ -296,7 +296,7 @@ void Writer::AnnotateOp(Message<Event>& event, const OpDef& op) {
 }
 
 void Writer::OnSpan(const SpanEvent& span) {
-  if (!Prepare(span.end_ns)) return;
+  if (Sheds() || !Prepare(span.end_ns)) return;
   const uint64_t uuid = Describe(lanes_.Place(span));
   const uint64_t name = NameId(span);
   const Category category = span.kind == SpanKind::kRun  ? Category::kRun
@@ -330,7 +330,7 @@ void Writer::OnSpan(const SpanEvent& span) {
 }
 
 void Writer::OnInstant(const InstantEvent& instant) {
-  if (!Prepare(instant.ns)) return;
+  if (Sheds() || !Prepare(instant.ns)) return;
   const uint64_t uuid = Describe(lanes_.Of(*instant.thread, instant.run));
   const uint64_t name = NameId(*instant.name);
   AddEvent(early_, instant.ns, EventType::kInstant, uuid,
@@ -340,7 +340,7 @@ void Writer::OnInstant(const InstantEvent& instant) {
 }
 
 void Writer::OnCounter(const CounterEvent& counter) {
-  if (!Prepare(counter.ns)) return;
+  if (Sheds(!counter.builtin) || !Prepare(counter.ns)) return;
   const uint64_t lane = Describe(lanes_.Of(*counter.process));
   const std::string& name = counter.name->text;
   const auto* real = std::get_if<double>(&counter.value);
@@ -378,7 +378,7 @@ void Writer::OnCounter(const CounterEvent& counter) {
 
 // Its spans are written by now, so the arrow joins an instant in each.
 void Writer::OnFlow(const FlowEvent& flow) {
-  if (!Prepare(std::max(flow.from.ns, flow.to.ns))) return;
+  if (Sheds(false) || !Prepare(std::max(flow.from.ns, flow.to.ns))) return;
   const uint64_t name = NameId(*flow.name);
   const auto add = [&](const FlowEvent::End& end, Event field) {
     const uint64_t uuid = Describe(lanes_.Of(*end.thread, nullptr));
@@ -395,7 +395,7 @@ void Writer::OnFlow(const FlowEvent& flow) {
 }
 
 void Writer::OnOffCore(const OffCoreEvent& off) {
-  if (!Prepare(off.end_ns)) return;
+  if (Sheds(false) || !Prepare(off.end_ns)) return;
   const uint64_t uuid = Describe(lanes_.Of(off));
   AddEvent(early_, off.ns, EventType::kBegin, uuid, [&](Message<Event>& event) {
     event.add_uint32(Event::kCategoryId,

@@ -3,7 +3,9 @@
 #ifndef RINGTRACE_WRITERS_TIMELINE_TIMELINE_H_
 #define RINGTRACE_WRITERS_TIMELINE_TIMELINE_H_
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 #include "absl/strings/string_view.h"
 #include "writers/timeline/lanes.h"
@@ -27,10 +29,32 @@ class TimelineWriter : public Sink {
                  absl::string_view suffix)
       : trace_(context.trace), file_(context, first, suffix) {}
 
-  const Trace& trace_;
+  // Whether an event must be left out, so that this file holds up no other
+  // output. `counts` is for the host's own events.
+  bool Sheds(bool counts = true) {
+    if (!(trace_.behind && file_.slow()) && !file_.backed_up()) return false;
+    if (counts && !file_.failed()) {
+      uint64_t& most = trace_.faults[Fault::kTimelineDropped];
+      most = std::max(most, ++shed_);
+    }
+    return true;
+  }
+
+  // What is missing from this file.
+  FaultCounts OwnFaults() const {
+    FaultCounts faults = trace_.faults;
+    faults[Fault::kDropped] += shed_;
+    faults[Fault::kTimelineDropped] = shed_;
+    return faults;
+  }
+
+  Trace& trace_;
   PartedFile file_;
   Lanes lanes_;
   bool begun_ = false;
+
+ private:
+  uint64_t shed_ = 0;
 };
 
 }  // namespace ringtrace::internal

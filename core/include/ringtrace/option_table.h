@@ -61,6 +61,13 @@ RINGTRACE_INTERNAL_OPTION(Number, flight_max_dumps, FLIGHT_MAX_DUMPS, 10,
 // It should be on tmpfs.
 RINGTRACE_INTERNAL_OPTION(Text, blackbox, BLACKBOX, "", AnyText(),
                           "a folder in which the latest events survive a crash")
+// A list such as "0-3,6". By default, those that the process started with.
+RINGTRACE_INTERNAL_OPTION(Text, flusher_cores, FLUSHER_CORES, "", CoreList(),
+                          "the cores that ringtrace's own threads run on")
+// With "model", sessions of one name share their warm-ups.
+RINGTRACE_INTERNAL_OPTION(Text, warmup_by, WARMUP_BY, "session",
+                          OneOf("session, model"),
+                          "whose first runs are warm-ups")
 
 #undef RINGTRACE_INTERNAL_OPTION
 #endif

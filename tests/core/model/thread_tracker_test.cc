@@ -185,6 +185,16 @@ TEST_F(MadeUpKernel, AWorkersFaultsGoToTheOneOpenRunOrElseToNone) {
   EXPECT_EQ(rig_.trace.page_faults.of_workers_beside_runs, 300U);
 }
 
+TEST_F(MadeUpKernel, NorToRequestsThatAreInFlightOnOneThread) {
+  const Token first = Begin(net_.main);
+  const Token second = Begin(net_.main);
+  Faults(7, kWorker);
+  End(second);
+  End(first);
+  EXPECT_EQ(Use("main"), "0+0 0 0");
+  EXPECT_EQ(rig_.trace.page_faults.of_workers_beside_runs, 7U);
+}
+
 TEST_F(MadeUpKernel, EvidenceSaysHowLongInWhichOpAndWhoHadTheCore) {
   Worker neighbour;
   Session hand("hand");

@@ -40,6 +40,7 @@ inline void ExpectSameAsLive(LiveTimeline& live, const FileReading& read) {
   EXPECT_THAT(read.lines, ::testing::ContainerEq(EventLines(live.rig.seen)));
   for (size_t i = 0; i < FaultCounts::kSize; ++i) {
     const auto fault = static_cast<Fault>(i);
+    if (fault == Fault::kRingFull) continue;  // No output states it.
     EXPECT_EQ(read.trace.faults[fault], live.rig.Count(fault))
         << Describe(fault).key;
   }

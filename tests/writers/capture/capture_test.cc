@@ -29,7 +29,7 @@ struct Tape : RecordSink {
     Add("start", p.pid, p.name, p.clock, p.ticks_are_ns, p.span_cost_ns,
         p.start.ticks, p.start.ns, p.start_unix_ns, p.has_usage,
         p.start_usage.maxrss_kb, p.start_usage.minflt,
-        static_cast<int>(p.usage_source), p.why_not_kernel,
+        static_cast<int>(p.usage_source), p.warmup_by_model, p.why_not_kernel,
         absl::StrJoin(p.core_types, ","));
   }
   void OnDefinition(const Definition& d) override {
@@ -74,6 +74,7 @@ void PlayNoise(RecordSink& sink, int sweeps, size_t longest) {
                 true,
                 {any(), any()},
                 UsageSource::kSamples,
+                true,
                 "why",
                 {"big", "", "LITTLE"}});
   uint64_t ticks = 0;

@@ -170,6 +170,7 @@ TEST_F(Files, ARefreshRenamesAndKeepsTheLinkTheModeAndTheLock) {
   chmod(real.c_str(), 0640);
   fs::create_symlink("real.md", dir_.Path("p.table.md"));
   Tick();
+  Tick();
   const GuardedFd reader = GuardedFd::Open(real, O_RDONLY);
   Add(ScopeSpan("late", 0, 1));
   Tick();

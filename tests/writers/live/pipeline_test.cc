@@ -24,7 +24,7 @@ TEST(Pipeline, ReportsAreStaleOnlyUntilARefreshHasTakenInTheNews) {
   EXPECT_FALSE(stale_after(5)) << "the refresh's own memory";
 
   const Record record = {0, Tag(Kind::kThreadEnd), 0};
-  pipeline.OnRecords(0, {&record, 1});
+  pipeline.OnRecords(kKernelRing + 1, {&record, 1});
   EXPECT_TRUE(stale_after(1));
   refresh();
   EXPECT_TRUE(stale_after(5)) << "the record may have been waiting";
@@ -45,7 +45,7 @@ TEST(Pipeline, ReportsAreStaleOnlyUntilARefreshHasTakenInTheNews) {
   sweep.faults[Fault::kSkippedRun] = 1;
   expect_news("a count");
 
-  problems.Report("a write that is meant to fail in this test");
+  test::WriteFile(dir.Path("p.snpe.json"), "Something else has changed it.");
   refresh();
   EXPECT_TRUE(stale_after(5)) << "it is to be tried again";
 }

@@ -98,6 +98,8 @@ ProcessInfo ParseStart(absl::string_view message, uint64_t& warmup) {
           process.usage_source = static_cast<UsageSource>(
               std::min(number, static_cast<uint64_t>(UsageSource::kKernel)));
         }
+        if (field == Field::kWarmupByModel)
+          process.warmup_by_model = number != 0;
         if (field == Field::kWhyNotKernel) {
           process.why_not_kernel = std::string(bytes);
         }
