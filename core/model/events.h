@@ -118,6 +118,7 @@ enum class Ending : uint8_t {
   kEnded,
   kUnfinished,  // Its end was never seen; `end_ns` is when it was given up.
   kClockStep,   // The clock jumped while it was open.
+  kCut,         // It ended, but a flight dump lacks spans that were inside it.
 };
 
 // Delivered when it ends, so children come before their parent. A run may come

@@ -129,6 +129,7 @@ class ChromeWriter final : public TimelineWriter {
   BySlot<ChromeFragments> scopes_;
   BySlot<std::string> instants_;
   BySlot<std::string> counters_;
+  uint64_t cut_spans_ = 0;
 
   // What the current part has been told.
   absl::flat_hash_set<uint32_t> named_lanes_;
@@ -174,9 +175,13 @@ void ChromeWriter::BeginPart() {
 }
 
 std::string ChromeWriter::Trailer(bool complete, bool continues) const {
-  std::string text =
-      absl::StrCat("\n],\n", R"("displayTimeUnit":"ns","otherData":{)",
-                   "\"complete\":", complete ? "true" : "false");
+  std::string text = absl::StrCat(
+      "\n],\n", R"("displayTimeUnit":"ns","otherData":{)",
+      "\"complete\":", complete && cut_spans_ == 0 ? "true" : "false");
+  // Only in a finished file, so that a reader can tell it from a killed one.
+  if (complete && cut_spans_ > 0) {
+    absl::StrAppend(&text, ",\"cut_spans\":", cut_spans_);
+  }
   for (const StatedFault& fault : StatedFaults(OwnFaults())) {
     absl::StrAppend(&text, ",", JsonString(fault.key), ":", fault.count);
   }
@@ -281,6 +286,9 @@ void ChromeWriter::OnSpan(const SpanEvent& span) {
     end = PutLiteral(next_arg(), "\"unfinished\":true");
   } else if (span.ending == Ending::kClockStep) {
     end = PutLiteral(next_arg(), "\"clock_step\":true");
+  } else if (span.ending == Ending::kCut) {
+    end = PutLiteral(next_arg(), "\"cut\":true");
+    ++cut_spans_;
   }
 
   end = PutLiteral(PutText(end, fragments.args), "}}");
