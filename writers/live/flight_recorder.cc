@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <limits>
 #include <system_error>
@@ -23,6 +24,58 @@ std::unique_ptr<Sink> MakeFlightRecorder(const WriterContext& context) {
       "cannot write ", prefix,
       ".flight1.chrome.json: ", std::generic_category().message(errno)));
   return nullptr;
+}
+
+void OverwrittenSpans::Add(const SpanEvent& span) {
+  if (span.placement == Placement::kThread) {
+    const uint32_t tid = span.thread->tid;
+    if (span.depth > 0) {
+      Note(by_thread_, tid, span.end_ns);
+    } else if (const auto inner = by_thread_.find(tid);
+               inner != by_thread_.end() && inner->second <= span.end_ns) {
+      by_thread_.erase(inner);
+    }
+  }
+  // A run's ops may be on any thread or device. Those that come late are no
+  // part of it.
+  if (span.kind == SpanKind::kScope || span.run->delivered) return;
+  if (span.kind == SpanKind::kRun) {
+    by_run_.erase(span.run->serial);
+  } else {
+    Note(by_run_, span.run->serial, span.end_ns);
+  }
+  if (!span.run->outermost()) Note(by_run_, span.run->root, span.end_ns);
+}
+
+void OverwrittenSpans::Note(Ends& ends, uint64_t key, int64_t end_ns) {
+  if (ends.size() == kMaxEntries) {
+    for (const auto& entry : ends) {
+      cleared_end_ns_ = std::max(cleared_end_ns_, entry.second);
+    }
+    ends.clear();
+  }
+  int64_t& latest_ns = ends[key];
+  latest_ns = std::max(latest_ns, end_ns);
+}
+
+bool OverwrittenSpans::AnyIn(const SpanEvent& span) const {
+  const auto reaches_into_span = [&](const Ends& ends, uint64_t key) {
+    const auto found = ends.find(key);
+    return cleared_end_ns_ > span.begin_ns ||
+           (found != ends.end() && found->second > span.begin_ns);
+  };
+  return (span.placement == Placement::kThread &&
+          reaches_into_span(by_thread_, span.thread->tid)) ||
+         (span.kind == SpanKind::kRun &&
+          reaches_into_span(by_run_, span.run->serial));
+}
+
+SpanEvent* FlightRecorder::Entry::span() {
+  auto* const span = std::get_if<SpanEvent>(&event);
+  if (span == nullptr) return nullptr;
+  span->thread = threads;
+  if (span->run != nullptr) span->run = &run;
+  return span;
 }
 
 FlightRecorder::FlightRecorder(const WriterContext& context)
@@ -105,6 +158,7 @@ FlightRecorder::Entry& FlightRecorder::Next() {
   if (entries_.size() < capacity_) return entries_.emplace_back();
   Entry& entry = entries_[oldest_];
   if (++oldest_ == capacity_) oldest_ = 0;
+  if (const SpanEvent* span = entry.span()) overwritten_.Add(*span);
   return entry;
 }
 
@@ -113,9 +167,10 @@ void FlightRecorder::Replay(Sink& sink) {
   int64_t first_end_ns = std::numeric_limits<int64_t>::max();
   for (size_t i = 0; i < entries_.size(); ++i) {
     Entry& entry = entries_[(oldest_ + i) % entries_.size()];
-    if (auto* span = std::get_if<SpanEvent>(&entry.event)) {
-      span->thread = entry.threads;
-      if (span->run != nullptr) span->run = &entry.run;
+    if (SpanEvent* span = entry.span()) {
+      if (span->ending == Ending::kEnded && overwritten_.AnyIn(*span)) {
+        span->ending = Ending::kCut;
+      }
       first_end_ns = std::min(first_end_ns, span->end_ns);
       sink.OnSpan(*span);
     } else if (auto* instant = std::get_if<InstantEvent>(&entry.event)) {

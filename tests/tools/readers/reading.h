@@ -36,6 +36,7 @@ inline std::string SpanLine(const test::SeenSpan& span) {
   if (span.placement == Placement::kDevice) line += " on " + span.name->text;
   if (span.ending == Ending::kUnfinished) line += " unfinished";
   if (span.ending == Ending::kClockStep) line += " clock step";
+  if (span.ending == Ending::kCut) line += " cut";
   return line;
 }
 

@@ -296,6 +296,7 @@ void ChromeParser::AddArgs(ChromeEvent& event, absl::string_view category) {
   event.warmup = json_.Arg("warmup") == "true";
   if (json_.Arg("unfinished") == "true") event.ending = Ending::kUnfinished;
   if (json_.Arg("clock_step") == "true") event.ending = Ending::kClockStep;
+  if (json_.Arg("cut") == "true") event.ending = Ending::kCut;
 
   args_key_.clear();
   for (const JsonField& field : json_.args()) {

@@ -21,7 +21,7 @@ absl::Status ParseLaterPart(const std::string& path, ReadContext& context,
   const size_t start = file.events.size();
   const std::optional<TextId> pid = std::exchange(file.first_pid, std::nullopt);
   // The fault counts stay until this part states them, which include them.
-  for (const char* key : {"complete", "part", "next_part"})
+  for (const char* key : {"complete", "cut_spans", "part", "next_part"})
     file.other_data.erase(key);
   Input input(path, context.options.progress);
   ReadContext part = {path,          context.options, input,
@@ -90,7 +90,7 @@ void ReadTrailer(ChromeImport& import) {
   if (text("complete").empty()) {
     notes.Say(
         "its trailer is missing, and with it the count of dropped events");
-  } else if (text("complete") != "true") {
+  } else if (text("complete") != "true" && number("cut_spans") == 0) {
     notes.Say("the recording is not complete: it was killed, or still goes on");
   }
   if (number("next_part") > 0) {
@@ -98,6 +98,16 @@ void ReadTrailer(ChromeImport& import) {
         absl::StrCat("the recording goes on in part ", text("next_part")));
   }
   notes.Count("parts deleted while recording", number("deleted_parts"));
+  const auto cut_spans = static_cast<uint64_t>(std::count_if(
+      file.events.begin(), file.events.end(),
+      [](const ChromeEvent& event) { return event.ending == Ending::kCut; }));
+  notes.Count(
+      "spans whose start the flight recorder had overwritten (raise "
+      "RINGTRACE_FLIGHT_MB), left out of the statistics",
+      cut_spans);
+  // Unlike a note, a fault is also stated in the files that are made from this.
+  uint64_t& cuts = import.stated_faults[Fault::kDamagedInput];
+  if (cut_spans > 0 && cuts == 0) cuts = 1;
 }
 
 void CountSpansAcrossGaps(const ChromeFile& file, Notes& notes) {

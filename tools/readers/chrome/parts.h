@@ -15,7 +15,7 @@ namespace ringtrace::internal {
 absl::Status ParseAllParts(ReadContext& context, ChromeFile& file);
 
 // Takes the fault counts and the clock from `otherData`, and notes if the
-// recording goes on past the file.
+// recording goes on past the file, or lacks what was inside some spans.
 void ReadTrailer(ChromeImport& import);
 
 // Notes the spans that may have children in a part that was not read.
