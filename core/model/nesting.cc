@@ -78,7 +78,7 @@ Misfits NestSpans(std::vector<FinishedSpan>& spans, const NestingRules& rules) {
       fits = fits && span.begin_ns >= outer.end_ns;
     }
     if (span.placement != Placement::kThread || span.instant) continue;
-    if (open.size() < kMaxSpanDepth) {
+    if (open.size() < rules.max_depth) {
       open.push_back(i);
     } else {
       span.placement = Placement::kDetached;

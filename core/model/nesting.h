@@ -47,13 +47,14 @@ struct NestingRules {
   // Whether `inner`, which lies right on the end of `outer`, is still in it.
   // An op is always in its own run.
   std::function<bool(const FinishedSpan& outer, const FinishedSpan& inner)>
-      holds_at_end;
+      holds_at_end = nullptr;
+  size_t max_depth = kMaxSpanDepth;
 };
 
 // The spans that could not nest, and so were detached.
 struct Misfits {
   uint64_t crossing = 0;  // They cross the end of another.
-  // The begin of the first that lay deeper than kMaxSpanDepth.
+  // The begin of the first that lay deeper than `max_depth`.
   std::optional<int64_t> too_deep_ns;
 };
 

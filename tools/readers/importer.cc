@@ -13,8 +13,6 @@
 namespace ringtrace::internal {
 namespace {
 
-constexpr size_t kMaxImportedThreads = 65535;
-
 // The values of a counter that never falls, in order of time.
 class RisingCounter {
  public:
@@ -133,9 +131,9 @@ absl::Status Importer::Nest(const NestingRules& rules, Notes& notes) {
   nested_ = true;
   const Misfits misfits = NestSpans(spans_, rules);
   if (misfits.too_deep_ns) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("time ", *misfits.too_deep_ns / 1000,
-                     ": spans nest deeper than the limit of ", kMaxSpanDepth));
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "time ", *misfits.too_deep_ns / 1000,
+        ": spans nest deeper than the limit of ", rules.max_depth));
   }
   notes.Count(
       "spans that cross the end of another on their thread, and so take no "
@@ -145,11 +143,6 @@ absl::Status Importer::Nest(const NestingRules& rules, Notes& notes) {
 }
 
 absl::Status Importer::Play(ReadContext& context) {
-  if (threads_.size() > kMaxImportedThreads) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("process ", process_.pid,
-                     ": more threads than the limit of ", kMaxImportedThreads));
-  }
   if (!nested_) {
     // Begin and duration were each rounded to a nanosecond.
     absl::Status status = Nest({1, nullptr}, context.notes);

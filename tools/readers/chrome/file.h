@@ -23,7 +23,11 @@ namespace ringtrace::internal {
 // All events are held, since they may come in any order.
 inline constexpr size_t kMaxJsonEvents =
     sizeof(void*) >= 8 ? 32'000'000 : 4'000'000;
-inline constexpr size_t kMaxJsonTexts = 1'000'000;
+inline constexpr size_t kMaxJsonNames = 1'000'000;
+// Distinct pids and tids that are numbers. In our own timeline each event may
+// have a track of its own, at 160 bytes or more for the two, and by default
+// 1 GiB of it is kept.
+inline constexpr size_t kMaxJsonIds = 8'000'000;
 inline constexpr size_t kMaxJsonTextBytes = size_t{16} << 10;
 
 // An index into ChromeFile::texts; 0 is the empty text.
@@ -75,6 +79,7 @@ struct ChromeEvent {
 struct ChromeFile {
   std::deque<ChromeEvent> events;  // In the order of the file.
   std::deque<std::string> texts = {""};
+  size_t ids = 0;  // How many of `texts` are pids and tids that are numbers.
   std::deque<ChromeArgs> args = {{}};
   absl::flat_hash_map<TextId, std::string> process_names;
   absl::flat_hash_map<std::pair<TextId, TextId>, std::string> thread_names;

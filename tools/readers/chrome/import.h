@@ -17,8 +17,6 @@
 
 namespace ringtrace::internal {
 
-inline constexpr size_t kMaxJsonProcesses = 4096;
-
 // The Importer of one pid.
 class ChromeProcess : public Importer {
  public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "tools/readers/chrome/import.h"
@@ -11,6 +12,10 @@
 
 namespace ringtrace::internal {
 namespace {
+
+constexpr size_t kMaxJsonProcesses = 4096;
+// Our own timeline gives each session a pid, and each has a subgraph or more.
+constexpr size_t kMaxJsonSessions = Catalog::kMaxEntries;
 
 struct ChromeDialect {
   bool (*has)(const ChromeFile& file, const ChromeEvent& event);
@@ -39,13 +44,28 @@ absl::Status ImportByDialect(ChromeImport& import) {
 }
 
 absl::Status CheckChromeLimits(const ChromeFile& file) {
+  const auto too_many = [](const ChromeEvent& event, absl::string_view what,
+                           size_t limit) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("time ", event.begin_ns / 1000, ": more ", what,
+                     " than the limit of ", limit));
+  };
+  absl::flat_hash_set<TextId> sessions;
+  if (absl::c_any_of(file.events, [&file](const ChromeEvent& event) {
+        return IsOwnEvent(file, event);
+      })) {
+    for (const ChromeEvent& event : file.events) {
+      if (event.has_run) sessions.insert(event.pid);
+      if (sessions.size() > kMaxJsonSessions) {
+        return too_many(event, "sessions", kMaxJsonSessions);
+      }
+    }
+  }
   absl::flat_hash_set<TextId> pids;
   for (const ChromeEvent& event : file.events) {
-    pids.insert(event.pid);
+    if (!sessions.contains(event.pid)) pids.insert(event.pid);
     if (pids.size() > kMaxJsonProcesses) {
-      return absl::ResourceExhaustedError(
-          absl::StrCat("time ", event.begin_ns / 1000,
-                       ": more pids than the limit of ", kMaxJsonProcesses));
+      return too_many(event, "pids", kMaxJsonProcesses);
     }
   }
   if (file.last_ns <= kLastNs) return absl::OkStatus();

@@ -98,11 +98,13 @@ absl::Status OwnImport::Import() {
   CountSpansAcrossGaps(file_, import_.notes);
 
   // A span is written after its children, but for those that began with it.
-  const NestingRules rules = {
+  NestingRules rules = {
       0, [](const FinishedSpan& outer, const FinishedSpan& inner) {
         if (outer.begin_ns < inner.begin_ns) return inner.source < outer.source;
         return outer.kind != inner.kind && outer.kind != SpanKind::kRun;
       }};
+  // A recording nests as deep as its rings are long.
+  rules.max_depth = std::numeric_limits<size_t>::max();
   absl::Status status;
   for (ChromeProcess& process : import_.processes) {
     status.Update(process.Nest(rules, import_.notes));

@@ -170,9 +170,13 @@ absl::Status ChromeParser::Event(std::string& json) {
     return absl::ResourceExhaustedError(
         absl::StrCat("more events than the limit of ", kMaxJsonEvents));
   }
-  if (file_.texts.size() > kMaxJsonTexts) {
+  if (file_.texts.size() - file_.ids > kMaxJsonNames) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("more distinct names than the limit of ", kMaxJsonNames));
+  }
+  if (file_.ids > kMaxJsonIds) {
     return absl::ResourceExhaustedError(absl::StrCat(
-        "more distinct names and ids than the limit of ", kMaxJsonTexts));
+        "more distinct pids and tids than the limit of ", kMaxJsonIds));
   }
   return absl::OkStatus();
 }
@@ -343,7 +347,10 @@ TextId ChromeParser::InternId(absl::string_view key) {
   const absl::string_view text = json_.Top(key);
   const std::optional<Decimal> number = ParseDecimal(text);
   if (!number || !number->exact) return Intern(text);
-  return Intern(absl::AlphaNum(number->value).Piece());
+  const size_t before = file_.texts.size();
+  const TextId id = Intern(absl::AlphaNum(number->value).Piece());
+  file_.ids += file_.texts.size() - before;
+  return id;
 }
 
 absl::Status ChromeParser::ReadTime(absl::string_view key, int64_t& ns) const {
