@@ -36,6 +36,7 @@ target_include_directories(bench_span_cost SYSTEM PRIVATE
   "${RINGTRACE_CONCURRENTQUEUE_DIR}")
 add_benchmark(whole_cost whole_cost.cc)
 add_benchmark(soak soak.cc)
+add_benchmark(in_flight in_flight.cc)
 add_benchmark(kernel_cost kernel_cost.cc)
 
 find_library(XNNPACK_LIBRARY XNNPACK)

@@ -1,7 +1,11 @@
 #include "core/model/pairer.h"
 
 #include <algorithm>
+#include <iterator>
+#include <new>
+#include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace ringtrace::internal {
 namespace {
@@ -13,6 +17,10 @@ constexpr uint32_t kMaxStackedTokens = 256;
 constexpr size_t kMaxSkippedFrames = 1024;
 
 bool IsStep(const Frame& frame) { return KindOf(frame.tag) == Kind::kStep; }
+
+Frames::iterator Top(ThreadStack& thread) {
+  return std::prev(thread.frames.end());
+}
 
 void SetRun(Frame& frame, RunState* run) {
   frame.run = run;
@@ -27,16 +35,6 @@ void MakeOp(Frame& frame, RunState* run, const OpDef* op) {
   frame.holds = frame.token == 0;
   SetRun(frame, run);
   if (run->coverage != nullptr) run->coverage->Enter(frame.span.begin_ns);
-}
-
-// Places a new frame on the first `index` frames of `thread`.
-void SetPlace(Frame& frame, const ThreadStack& thread, size_t index) {
-  SpanEvent& span = frame.span;
-  span.thread = &thread.info;
-  if (index == 0) return;
-  const SpanEvent& below = thread.frames[index - 1].span;
-  span.depth = below.depth + 1;
-  span.tied = below.begin_ns == span.begin_ns;
 }
 
 // Counts the time of `frame` as spent within the one that it nests in.
@@ -108,7 +106,7 @@ void MakeScope(ThreadStack& thread, const NameDef* name) {
   frame.span.name = name;
   frame.ghost = name == nullptr;
   if (thread.frames.size() == 1) return;
-  const Frame& below = thread.frames[thread.frames.size() - 2];
+  const Frame& below = *std::prev(Top(thread));
   SetRun(frame, below.run);
   frame.op = below.op;
   frame.holds = below.holds;
@@ -118,7 +116,7 @@ void MakeScope(ThreadStack& thread, const NameDef* name) {
 
 void Pairer::BeginScope(ThreadStack& thread, uint32_t tag, uint32_t token,
                         const NameDef* name, const Edge& edge) {
-  Push(thread, thread.frames.size(), tag, token, edge);
+  Push(thread, thread.frames.end(), tag, token, edge);
   MakeScope(thread, name);
   if (token != 0) Track(thread, token, edge);
 }
@@ -126,7 +124,7 @@ void Pairer::BeginScope(ThreadStack& thread, uint32_t tag, uint32_t token,
 void Pairer::BeginOp(ThreadStack& thread, uint32_t tag, uint32_t token,
                      RunState* run, const OpDef* op, const Edge& edge) {
   if (op == nullptr) return BeginScope(thread, tag, token, nullptr, edge);
-  MakeOp(Push(thread, thread.frames.size(), tag, token, edge), run, op);
+  MakeOp(Push(thread, thread.frames.end(), tag, token, edge), run, op);
   if (token != 0) Track(thread, token, edge);
 }
 
@@ -147,7 +145,7 @@ void Pairer::BeginRun(ThreadStack& thread, const Record& record,
   if (run == nullptr) {
     return BeginScope(thread, record.tag, token, nullptr, edge);
   }
-  Frame& frame = Push(thread, thread.frames.size(), record.tag, token, edge);
+  Frame& frame = Push(thread, thread.frames.end(), record.tag, token, edge);
   run->begin_ns = edge.ns;
   run->before = edge.usage;
   if (edge.thread_usage != nullptr) run->usage.used = *edge.thread_usage;
@@ -161,57 +159,57 @@ void Pairer::BeginRun(ThreadStack& thread, const Record& record,
 // A step's frame lies right on that of its run. Whatever is open above them
 // crosses the edge of the step, and so leaves the thread's track.
 bool Pairer::EndStep(ThreadStack& thread, RunState* run, const Edge& edge) {
-  std::vector<Frame>& frames = thread.frames;
-  size_t above = frames.size();
-  while (above > 0 && (frames[above - 1].token != 0 ||
-                       frames[above - 1].span.kind == SpanKind::kScope)) {
-    --above;
-  }
-  if (above == 0) return false;
-  const bool has_step = IsStep(frames[above - 1]);
-  if (frames[above - 1].run != run ||
-      (!has_step && frames[above - 1].span.kind != SpanKind::kRun)) {
+  Frames& frames = thread.frames;
+  const auto found =
+      std::find_if(frames.rbegin(), frames.rend(), [](const Frame& frame) {
+        return frame.token == 0 && frame.span.kind != SpanKind::kScope;
+      });
+  if (found == frames.rend()) return false;
+  const auto work = std::prev(found.base());
+  const bool has_step = IsStep(*work);
+  if (work->run != run || (!has_step && work->span.kind != SpanKind::kRun)) {
     return false;
   }
-  for (size_t i = frames.size(); i-- > above;) {
-    if (frames[i].token != 0) {
-      Park(thread, i);
+  for (auto below = Top(thread); below != work;) {
+    Frame& frame = *below--;
+    if (frame.token != 0) {
+      Park(open_.at(frame.token));
     } else {
-      frames[i].span.placement = Placement::kDetached;
-      frames[i - 1].work_ns += std::exchange(frames[i].work_ns, 0);
+      frame.span.placement = Placement::kDetached;
+      below->work_ns += std::exchange(frame.work_ns, 0);
     }
   }
-  if (has_step) Pop(thread, above - 1, edge, Ending::kEnded);
+  if (has_step) Pop(thread, work, edge, Ending::kEnded);
   return true;
 }
 
 void Pairer::BeginStep(ThreadStack& thread, RunState* run, const OpDef* op,
                        const Edge& edge) {
-  size_t index = thread.frames.size();
-  for (; thread.frames[index - 1].span.kind != SpanKind::kRun; --index) {
-    thread.frames[index - 1].op = op;
-  }
-  MakeOp(Push(thread, index, Tag(Kind::kStep), 0, edge), run, op);
+  auto frame = Top(thread);
+  for (; frame->span.kind != SpanKind::kRun; --frame) frame->op = op;
+  MakeOp(Push(thread, std::next(frame), Tag(Kind::kStep), 0, edge), run, op);
 }
 
 void Pairer::End(ThreadStack& thread, uint32_t tag, const Edge& edge) {
-  std::vector<Frame>& frames = thread.frames;
-  size_t size = frames.size();
-  const size_t floor = size - std::min(size, kMaxSkippedFrames);
-  while (size > floor &&
-         (frames[size - 1].tag != tag || frames[size - 1].token != 0)) {
-    --size;
+  Frames& frames = thread.frames;
+  auto frame = frames.end();
+  size_t left = std::min(frames.size(), kMaxSkippedFrames);
+  for (; left > 0; --left) {
+    --frame;
+    if (frame->tag == tag && frame->token == 0) break;
   }
-  if (size == floor) {
+  if (left == 0) {
     ++trace_.faults[Fault::kBadEnd];
     return;
   }
-  if (size < frames.size()) {
-    const bool has_step = IsStep(frames[size]);
-    Unwind(thread, has_step ? size + 1 : size, edge);
-    if (has_step) Pop(thread, size, edge, Ending::kEnded);
+  while (Top(thread) != frame) {
+    if (IsStep(frames.back()) && Top(thread) == std::next(frame)) {
+      Pop(thread, Top(thread), edge, Ending::kEnded);
+    } else {
+      UnwindTop(thread, edge);
+    }
   }
-  Pop(thread, size - 1, edge, Ending::kEnded);
+  Pop(thread, frame, edge, Ending::kEnded);
 }
 
 void Pairer::Close(ThreadStack& thread, uint32_t token, const Edge& edge,
@@ -221,37 +219,39 @@ void Pairer::Close(ThreadStack& thread, uint32_t token, const Edge& edge,
     ++trace_.faults[Fault::kBadEnd];
     return;
   }
-  ThreadStack* const home = found->second.stack;
-  if (home == &thread && thread.frames.back().token == token) {
+  Place& place = found->second;
+  if (place.stack == &thread && place.frame == Top(thread)) {
     --thread.tokens;
-    Pop(thread, thread.frames.size() - 1, edge, ending);
+    Pop(thread, place.frame, edge, ending);
   } else {
-    if (home != nullptr) {
-      size_t index = home->frames.size() - 1;
-      while (home->frames[index].token != token) --index;
-      Park(*home, index);
-    }
-    Deliver(found->second.parked->frame, edge, ending);
+    if (place.stack != nullptr) Park(place);
+    DeliverParked(place, edge, ending);
   }
   open_.erase(found);
 }
 
 void Pairer::EndThread(ThreadStack& thread, const Edge& edge) {
-  Unwind(thread, 0, edge);
+  while (!thread.frames.empty()) UnwindTop(thread, edge);
 }
 
-Frame& Pairer::Push(ThreadStack& thread, size_t index, uint32_t tag,
+Frame& Pairer::Push(ThreadStack& thread, Frames::iterator above, uint32_t tag,
                     uint32_t token, const Edge& edge) {
-  std::vector<Frame>& frames = thread.frames;
-  Frame& frame =
-      index == frames.size()
-          ? frames.emplace_back(tag, token, edge)
-          : *frames.emplace(frames.begin() + static_cast<ptrdiff_t>(index), tag,
-                            token, edge);
-  SetPlace(frame, thread, index);
-  frame.kernel = thread.kernel;
+  if (spare_.empty()) spare_.emplace_back(tag, token, edge);
+  const auto frame = spare_.begin();
+  thread.frames.splice(above, spare_, frame);
+  // In place: an assignment would build the frame and then copy it.
+  static_assert(std::is_trivially_destructible_v<Frame>);
+  new (&*frame) Frame(tag, token, edge);
+  SpanEvent& span = frame->span;
+  span.thread = &thread.info;
+  if (frame != thread.frames.begin()) {
+    const SpanEvent& below = std::prev(frame)->span;
+    span.depth = below.depth + 1;
+    span.tied = below.begin_ns == span.begin_ns;
+  }
+  frame->kernel = thread.kernel;
   thread.last_edge_ns = edge.ns;
-  return frame;
+  return *frame;
 }
 
 // Notes that the top frame has `token`, and keeps open tokens within bounds.
@@ -260,14 +260,14 @@ void Pairer::Track(ThreadStack& thread, uint32_t token, const Edge& edge) {
     // The host has left tokens open in every block of ids, or a capture is
     // damaged. The next end could be that of either span, so both are given up.
     thread.frames.back().token = 0;
-    Pop(thread, thread.frames.size() - 1, edge, Ending::kUnfinished);
+    Pop(thread, Top(thread), edge, Ending::kUnfinished);
     return Close(thread, token, edge, Ending::kUnfinished);
   }
-  open_[token].stack = &thread;
+  open_[token] = {Top(thread), &thread, {}};
   if (++thread.tokens > kMaxStackedTokens) {
-    size_t oldest = 0;
-    while (thread.frames[oldest].token == 0) ++oldest;
-    Park(thread, oldest);
+    auto oldest = thread.frames.begin();
+    while (oldest->token == 0) ++oldest;
+    Park(open_.at(oldest->token));
   }
   if (open_.size() > kMaxOpenTokens) {
     const size_t before = open_.size();
@@ -277,60 +277,59 @@ void Pairer::Track(ThreadStack& thread, uint32_t token, const Edge& edge) {
 }
 
 // Ends a frame that nests in the one below it, and charges it to that one.
-void Pairer::Pop(ThreadStack& thread, size_t index, const Edge& edge,
+void Pairer::Pop(ThreadStack& thread, Frames::iterator frame, const Edge& edge,
                  Ending ending) {
-  std::vector<Frame>& frames = thread.frames;
-  Frame& frame = frames[index];
   thread.last_edge_ns = edge.ns;
-  if (index > 0) Charge(frame, edge.ns, frames[index - 1]);
-  Deliver(frame, edge, ending, &thread);
-  if (index + 1 == frames.size()) {
-    frames.pop_back();
+  if (frame != thread.frames.begin())
+    Charge(*frame, edge.ns, *std::prev(frame));
+  Deliver(*frame, edge, ending, &thread);
+  spare_.splice(spare_.begin(), thread.frames, frame);
+}
+
+// Takes the top frame off without its end. A scoped span that is still open
+// here was left by longjmp, or carried off by a fiber.
+void Pairer::UnwindTop(ThreadStack& thread, const Edge& edge) {
+  if (const uint32_t token = thread.frames.back().token) {
+    Park(open_.at(token));
   } else {
-    frames.erase(frames.begin() + static_cast<ptrdiff_t>(index));
+    Pop(thread, Top(thread), edge, Ending::kUnfinished);
   }
 }
 
-// Cuts the stack to `size` frames. A scoped span that is still open here was
-// left by longjmp, or carried off by a fiber.
-void Pairer::Unwind(ThreadStack& thread, size_t size, const Edge& edge) {
-  while (thread.frames.size() > size) {
-    const size_t top = thread.frames.size() - 1;
-    if (thread.frames[top].token != 0) {
-      Park(thread, top);
-    } else {
-      Pop(thread, top, edge, Ending::kUnfinished);
-    }
+void Pairer::Park(Place& place) {
+  ThreadStack& thread = *std::exchange(place.stack, nullptr);
+  Frame& frame = *place.frame;
+  if (place.frame != thread.frames.begin()) {
+    Frame& below = *std::prev(place.frame);
+    below.work_ns += frame.work_ns;
+    below.inner_ns += frame.inner_ns;
   }
-}
-
-void Pairer::Park(ThreadStack& thread, size_t index) {
-  Frame& frame = thread.frames[index];
-  if (index > 0) {
-    thread.frames[index - 1].work_ns += frame.work_ns;
-    thread.frames[index - 1].inner_ns += frame.inner_ns;
-  }
-  auto parked = std::make_unique<Parked>(Parked{frame, thread.info});
-  parked->frame.work_ns = parked->frame.inner_ns = 0;
-  parked->frame.span.thread = &parked->thread;
-  parked->frame.span.placement = Placement::kDetached;
-  parked->frame.span.tied = false;
-  open_.at(frame.token) = {nullptr, std::move(parked)};
+  frame.work_ns = frame.inner_ns = 0;
+  frame.span.placement = Placement::kDetached;
+  frame.span.tied = false;
+  place.thread = thread.info;
   --thread.tokens;
-  thread.frames.erase(thread.frames.begin() + static_cast<ptrdiff_t>(index));
+  parked_.splice(parked_.end(), thread.frames, place.frame);
+}
+
+void Pairer::DeliverParked(const Place& place, const Edge& edge,
+                           Ending ending) {
+  place.frame->span.thread = &place.thread;
+  Deliver(*place.frame, edge, ending);
+  spare_.splice(spare_.begin(), parked_, place.frame);
 }
 
 // Gives up all but the `keep` youngest, from young to old: ops before runs.
 void Pairer::GiveUpParked(const Edge& edge, size_t keep) {
   std::vector<std::pair<int64_t, uint32_t>> youngest_first;
   for (const auto& [token, place] : open_) {
-    if (place.parked == nullptr) continue;
-    youngest_first.emplace_back(-place.parked->frame.span.begin_ns, ~token);
+    if (place.stack != nullptr) continue;
+    youngest_first.emplace_back(-place.frame->span.begin_ns, ~token);
   }
   std::sort(youngest_first.begin(), youngest_first.end());
   for (size_t i = keep; i < youngest_first.size(); ++i) {
     const auto node = open_.extract(~youngest_first[i].second);
-    Deliver(node.mapped().parked->frame, edge, Ending::kUnfinished);
+    DeliverParked(node.mapped(), edge, Ending::kUnfinished);
   }
 }
 

@@ -4,8 +4,7 @@
 #define RINGTRACE_CORE_MODEL_PAIRER_H_
 
 #include <cstdint>
-#include <memory>
-#include <vector>
+#include <list>
 
 #include "absl/container/flat_hash_map.h"
 #include "core/model/recent_events.h"
@@ -74,9 +73,12 @@ struct Frame {
   int64_t inner_ns = 0;
 };
 
+// A list, since tokens end in any order, and so leave from anywhere in it.
+using Frames = std::list<Frame>;
+
 struct ThreadStack {
   ThreadInfo info;
-  std::vector<Frame> frames;
+  Frames frames;        // The innermost is last.
   uint32_t tokens = 0;  // Frames that have one.
   // The latest begin or end on the thread's track. A finished span fits there
   // only after it.
@@ -121,22 +123,22 @@ class Pairer {
   void EndParked(const Edge& edge) { GiveUpParked(edge, 0); }
 
  private:
-  struct Parked {
-    Frame frame;
-    ThreadInfo thread;
-  };
-  // Where the frame of a token is: one of the two is null.
+  // Where the frame of a token is.
   struct Place {
-    ThreadStack* stack = nullptr;
-    std::unique_ptr<Parked> parked;
+    Frames::iterator frame;
+    ThreadStack* stack = nullptr;  // Null once it is parked.
+    ThreadInfo thread;             // Once it is parked: where it began.
   };
 
-  Frame& Push(ThreadStack& thread, size_t index, uint32_t tag, uint32_t token,
-              const Edge& edge);
+  // Adds a frame right below `above`, which may be the end of the stack.
+  Frame& Push(ThreadStack& thread, Frames::iterator above, uint32_t tag,
+              uint32_t token, const Edge& edge);
   void Track(ThreadStack& thread, uint32_t token, const Edge& edge);
-  void Pop(ThreadStack& thread, size_t index, const Edge& edge, Ending ending);
-  void Unwind(ThreadStack& thread, size_t size, const Edge& edge);
-  void Park(ThreadStack& thread, size_t index);
+  void Pop(ThreadStack& thread, Frames::iterator frame, const Edge& edge,
+           Ending ending);
+  void UnwindTop(ThreadStack& thread, const Edge& edge);
+  void Park(Place& place);
+  void DeliverParked(const Place& place, const Edge& edge, Ending ending);
   void GiveUpParked(const Edge& edge, size_t keep);
   // `thread` is null unless the span has stayed on that one's stack.
   void Deliver(Frame& frame, const Edge& edge, Ending ending,
@@ -146,6 +148,8 @@ class Pairer {
   RunTable& runs_;
   Sink& sink_;
   absl::flat_hash_map<uint32_t, Place> open_;
+  Frames parked_;
+  Frames spare_;  // Recycled, so that a steady flow of spans allocates nothing.
 };
 
 }  // namespace ringtrace::internal

@@ -1,6 +1,7 @@
 #include "writers/timeline/lanes.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "absl/strings/str_cat.h"
 #include "core/stats/histogram.h"
@@ -48,26 +49,29 @@ void Lanes::MoveAside(const SpanEvent& span, Track& track) {
   const NameDef* device =
       span.placement == Placement::kDevice ? span.name : nullptr;
   SideGroup& group = groups_[{track.lane.pid, device, span.kind}];
-  std::vector<SideTrack>& tracks = group.tracks;
-  const auto first_busy_at = [&tracks](int64_t ns) {
-    return std::partition_point(
-        tracks.begin(), tracks.end(),
-        [ns](const SideTrack& side) { return side.free_ns <= ns; });
-  };
+  auto& tracks = group.tracks;
   // The track that fell free last: the others stay for spans that began
   // earlier and are yet to come.
   SideTrack side = {};
-  if (const auto busy = first_busy_at(span.begin_ns); busy != tracks.begin()) {
-    side = *(busy - 1);
-    tracks.erase(busy - 1);
+  if (auto busy = tracks.upper_bound(span.begin_ns); busy != tracks.begin()) {
+    side = (--busy)->second;
+    tracks.erase(busy);
   } else {
-    side = {0, next_tid_++, ++group.made};
+    side = {next_tid_++, ++group.made};
     ++side_tracks_;
-    if (tracks.size() >= kMaxSideTracksPerLabel) tracks.pop_back();
+    if (tracks.size() >= kMaxSideTracksPerLabel) {
+      tracks.erase(std::prev(tracks.end()));
+    }
   }
   // Viewers would put an empty span inside the next one of the same time.
-  side.free_ns = std::max(span.end_ns, SaturatingAdd(span.begin_ns, 1));
-  tracks.insert(first_busy_at(side.free_ns), side);
+  const int64_t free_ns =
+      std::max(span.end_ns, SaturatingAdd(span.begin_ns, 1));
+  // Spans mostly come in the order of their ends, which saves the search.
+  if (tracks.empty() || tracks.rbegin()->first <= free_ns) {
+    tracks.insert(tracks.end(), {free_ns, side});
+  } else {
+    tracks.insert({free_ns, side});
+  }
   track.tid = side.tid;
   track.label = SideLabel(device, span.kind);
   track.side = side.side;

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
 #include "core/model/events.h"
@@ -80,12 +81,12 @@ class Lanes {
   static constexpr size_t kMaxSideTracks = 65536;
 
   struct SideTrack {
-    int64_t free_ns;
     uint32_t tid;
     uint32_t side;
   };
   struct SideGroup {
-    std::vector<SideTrack> tracks;  // By free_ns.
+    // By the time from which they are free.
+    absl::btree_multimap<int64_t, SideTrack> tracks;
     uint32_t made = 0;
   };
 

@@ -134,6 +134,7 @@ struct SlowRuns::State {
   std::vector<EndedRun> ended;
   // Runs that end later may still turn out to have overlapped these.
   std::deque<std::shared_ptr<RunProfile>> lately_kept;
+  size_t kept_in_a_row = 0;  // How many of its last are of one session.
   // Changes of frequency, as time and MHz, by process slot and core.
   absl::flat_hash_map<std::pair<uint32_t, uint32_t>,
                       std::deque<std::pair<int64_t, int64_t>>>
@@ -154,8 +155,13 @@ void SlowRuns::State::EndRun(const SpanEvent& span, const OpenRun& open) {
 
   const EndedRun run = {span.thread->process, span.run->session, span.begin_ns,
                         span.end_ns, span.duration_ns()};
-  for (auto other = lately_kept.rbegin();
-       other != lately_kept.rend() && (*other)->end_ns > run.begin_ns;
+  auto other = lately_kept.rbegin();
+  // With many runs in flight, this one overlaps all that were kept. Those of
+  // its own session do not count.
+  if (kept_in_a_row > 0 && (*other)->info.session == run.session) {
+    other += static_cast<ptrdiff_t>(kept_in_a_row);
+  }
+  for (; other != lately_kept.rend() && (*other)->end_ns > run.begin_ns;
        ++other) {
     AddOverlap(**other, run);
   }
@@ -192,6 +198,11 @@ void SlowRuns::State::Keep(const SpanEvent& span, Kept& kept,
     kept.slowest.insert(faster, run);
     if (kept.slowest.size() > count) kept.slowest.pop_back();
   }
+  if (kept_in_a_row > 0 &&
+      lately_kept.back()->info.session != run->info.session) {
+    kept_in_a_row = 0;
+  }
+  kept_in_a_row = std::min(kept_in_a_row + 1, kLookBack);
   PushRecent(lately_kept, run);
 }
 

@@ -380,5 +380,31 @@ TEST(CoverageTest, StaysExactOverMoreGapsThanItKeeps) {
   EXPECT_EQ(coverage.Until(10 * kOps), 3 * (kOps - 2) + 25);
 }
 
+TEST_F(SpansTest, EachOfManyRunsInFlightKeepsItsTimesInAnyOrderOfEnds) {
+  constexpr int64_t kRuns = 600;
+  std::vector<Token> runs;
+  for (int64_t i = 0; i < kRuns; ++i) {
+    rig_.Sweep();
+    runs.push_back(Begin(main));
+    RINGTRACE_OP(runs.back().run(), conv);
+    Pass(1);
+  }
+  for (int64_t i = 0; i < kRuns; ++i) {
+    rig_.Sweep();
+    End(runs[static_cast<size_t>(i * 7 % kRuns)]);
+    Pass(1);
+  }
+  int64_t ended = 0;
+  for (const SeenSpan& span : rig_.Spans()) {
+    if (span.label != "main") continue;
+    EXPECT_EQ(span.begin_ns, kEpochNs + ended * 7 % kRuns);
+    EXPECT_EQ(span.end_ns, kEpochNs + kRuns + ended++);
+    EXPECT_EQ(span.self_ns, span.duration_ns() - 1);
+    EXPECT_EQ(span.tid, OwnTid());
+  }
+  EXPECT_EQ(ended, kRuns);
+  EXPECT_EQ(rig_.Faults(), "");
+}
+
 }  // namespace
 }  // namespace ringtrace::test
