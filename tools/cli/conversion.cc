@@ -17,12 +17,12 @@
 namespace ringtrace::internal {
 
 bool ApplyOutputFlags(const OutputFlags& flags, Config& config) {
-  if (flags.prefix.empty() || absl::EndsWith(flags.prefix, "/")) {
-    Tell(absl::StrCat("-o needs the start of a file name, such as ",
-                      flags.prefix, "trace"));
+  if (flags.prefix.empty()) {
+    Tell("-o needs the start of a file name, such as trace");
     return false;
   }
   config.output = flags.prefix;
+  if (absl::EndsWith(config.output, "/")) config.output += "trace";
   if (flags.formats.empty()) return true;
   const std::string error =
       SetOption("RINGTRACE_FORMATS", flags.formats, config);
@@ -56,7 +56,7 @@ int WriteOutputs(const OutputFlags& flags,
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
 
-  Staging staging(flags.prefix, inputs);
+  Staging staging(config.output, inputs);
   const auto fails = [](const absl::Status& status) {
     if (!status.ok()) Tell(status.message());
     return !status.ok();

@@ -14,7 +14,7 @@
 
 namespace ringtrace::internal {
 
-// Checks the prefix and sets the formats. Says why if it returns false.
+// Sets the prefix and the formats. Says why if it returns false.
 [[nodiscard]] bool ApplyOutputFlags(const OutputFlags& flags, Config& config);
 
 // Returns the exit status. `read` says why if it returns false, and no file is

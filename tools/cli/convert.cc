@@ -1,5 +1,6 @@
 // ringtrace convert
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "tools/cli/commands.h"
@@ -17,7 +18,8 @@ int ConvertCommand(const ConvertFlags& flags) {
   std::vector<int64_t> offsets_ns(flags.offsets.size());
   for (size_t i = 0; i < flags.offsets.size(); ++i) {
     absl::Duration offset;
-    if (!absl::ParseDuration(flags.offsets[i], &offset)) {
+    if (!absl::ParseDuration(absl::AsciiStrToLower(flags.offsets[i]),
+                             &offset)) {
       return FailCommand(
           absl::StrCat("--offset is \"", flags.offsets[i],
                        "\" but must be 0 or a time in ns, us, ms, s, m or h"));

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "tools/cli/commands.h"
 
@@ -31,6 +32,11 @@ void AddCount(CLI::App& app, const char* name, Number& value,
   app.add_option(name, value, help)->type_name("N")->transform(decimal);
 }
 
+// Takes one of `words` in any case, and passes it on as it is spelled here.
+CLI::Validator OneOf(const std::vector<std::string>& words) {
+  return CLI::IsMember(words, CLI::ignore_case).description("");
+}
+
 void AddWarmup(CLI::App& app, std::optional<uint64_t>& warmup) {
   AddCount(app, "--warmup", warmup,
            "Leave each session's first N runs out of the statistics");
@@ -39,7 +45,7 @@ void AddWarmup(CLI::App& app, std::optional<uint64_t>& warmup) {
 void AddFormat(CLI::App& app, std::string& format) {
   app.add_option("--format", format, "text (the default), csv or json")
       ->type_name("FORMAT")
-      ->check(CLI::IsMember({"text", "csv", "json"}).description(""));
+      ->transform(OneOf({"text", "csv", "json"}));
 }
 
 void AddFiles(CLI::App& app, std::vector<std::string>& files) {
@@ -49,10 +55,10 @@ void AddFiles(CLI::App& app, std::vector<std::string>& files) {
 }
 
 CLI::Option* AddOutput(CLI::App& app, OutputFlags& flags) {
-  CLI::Option* prefix =
-      app.add_option("-o,--output", flags.prefix,
-                     "The path of the outputs, less their endings")
-          ->type_name("P");
+  CLI::Option* prefix = app.add_option("-o,--output", flags.prefix,
+                                       "The path of the outputs, less their "
+                                       "endings; DIR/ means DIR/trace")
+                            ->type_name("P");
   app.add_option(
          "--formats", flags.formats,
          "A comma list, such as html,perfetto; by default chrome,markdown,snpe")
@@ -86,9 +92,8 @@ Action DeclareReport(CLI::App& app) {
                  "self (the default), total, mean, p50, p90, p99, max, count, "
                  "name or place")
       ->type_name("KEY")
-      ->check(CLI::IsMember({"self", "total", "mean", "p50", "p90", "p99",
-                             "max", "count", "name", "place"})
-                  .description(""));
+      ->transform(OneOf({"self", "total", "mean", "p50", "p90", "p99", "max",
+                         "count", "name", "place"}));
   AddCount(app, "--top", flags->top,
            "The first N rows, or 0 for all; by default 20 as text, else all");
   AddFilter(app, "--session", flags->sessions,

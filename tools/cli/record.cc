@@ -166,6 +166,7 @@ int RecordCommand(const RecordFlags& flags) {
   if (output.prefix.empty()) output.prefix = "trace";
   Config config;
   if (!ApplyOutputFlags(output, config)) return kExitError;
+  output.prefix = config.output;
   const std::string folder = absl::StrReplaceAll(
       output.prefix.substr(0, output.prefix.rfind('/') + 1), {{"%%", "%"}});
   if (!absl::StrContains(folder, "%p") &&

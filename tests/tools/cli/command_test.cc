@@ -46,5 +46,41 @@ TEST_F(Cli, PrintsItsVersion) {
               ::testing::MatchesRegex("ringtrace [0-9]+[.][0-9]+[.][0-9]+\n"));
 }
 
+TEST_F(Cli, KeywordsAndUnitsInFlagsIgnoreCase) {
+  const Finished lower =
+      Call({"report", kIn, "--format", "json", "--sort", "name"});
+  EXPECT_EQ(Call({"report", kIn, "--format", "JSON", "--sort", "Name"}).out,
+            lower.out);
+  EXPECT_THAT(Labels({kIn, "--sort", "P99"}),
+              ElementsAre("Conv2", "Add1", "Conv0"));
+  EXPECT_EQ(Call({"diff", kIn, kIn, "--format", "Csv"}).out,
+            Call({"diff", kIn, kIn, "--format", "csv"}).out);
+
+  WriteGeneric("a.json", 1, 100);
+  const Finished convert = Call({"convert", "a.json", "-o", "p", "--formats",
+                                 "CHROME", "--offset", "2.5MS"});
+  ASSERT_EQ(convert.status, 0) << convert;
+  const test::Json trace = test::ReadJson(dir_.Path("p.chrome.json"));
+  EXPECT_EQ(trace["traceEvents"].Where("name", "decode").at(0)["ts"].number,
+            2500);
+}
+
+TEST_F(Cli, APrefixThatEndsInASlashIsAFolder) {
+  const test::TempDir converted;
+  EXPECT_EQ(
+      Call({"convert", kIn, "-o", converted.Path(""), "--formats", "snpe"})
+          .status,
+      0);
+  EXPECT_THAT(converted.List(), ElementsAre("trace.snpe.json"));
+
+  const test::TempDir recorded;
+  const Finished record = Call(
+      AndHost({"record", "-o", recorded.Path(""), "--formats", "snpe", "--"}));
+  EXPECT_THAT(record.err,
+              HasSubstr("wrote " + recorded.Path("trace.snpe.json")));
+  EXPECT_THAT(recorded.List(), ElementsAre("trace.snpe.json"));
+  ExpectError({"convert", kIn, "-o", "no/"}, "cannot write no/trace");
+}
+
 }  // namespace
 }  // namespace ringtrace::internal
