@@ -22,7 +22,7 @@ instructions() {
 }
 
 # The difference between two lengths leaves out the start and the end.
-runs=10000
+runs=20000
 for order in oldest random; do
   for open in 4 256 4000; do
     short=$(instructions $open $runs $order)
