@@ -101,7 +101,8 @@ void Directory::Finish() {
 bool Directory::TakeRun(Entry& session, uint64_t warmup) {
   const bool by_model =
       warmup > 0 &&
-      (trace_.warmup_by_model || session.session->process->warmup_by_model);
+      (trace_.warmup_by.empty() ? session.session->process->warmup_by_model
+                                : trace_.warmup_by == "model");
   const uint64_t before = session.runs++;
   const bool is_warmup =
       (by_model ? models_[session.session->name].runs++ : before) < warmup;

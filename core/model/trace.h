@@ -4,6 +4,7 @@
 #define RINGTRACE_CORE_MODEL_TRACE_H_
 
 #include <cstdint>
+#include <string>
 
 #include "absl/strings/string_view.h"
 #include "core/model/catalog.h"
@@ -29,8 +30,8 @@ struct Trace {
   bool has_estimated_ops = false;  // See kPlacedByEstimate.
   // See RecordSink::SetBehind.
   bool behind = false;
-  // As ProcessInfo::warmup_by_model, but for every process.
-  bool warmup_by_model = false;
+  // "session" or "model", to overrule each process's own warmup_by_model.
+  std::string warmup_by;
   // The last RunInfo::serial given out.
   uint64_t runs = 0;
   // How far the events have got.

@@ -18,6 +18,7 @@ struct OutputFlags {
   std::string prefix;
   std::string formats;  // Empty for the default.
   std::optional<uint64_t> warmup;
+  std::string warmup_by;
 };
 
 struct RecordFlags {
@@ -36,6 +37,7 @@ struct ReportFlags {
   std::vector<std::string> ops;
   bool by_type = false;
   std::optional<uint64_t> warmup;
+  std::string warmup_by;
   bool follow = false;
 };
 int ReportCommand(const ReportFlags& flags);
@@ -59,6 +61,7 @@ struct DiffFlags {
   std::string threshold = "5%";
   std::string format = "text";
   std::optional<uint64_t> warmup;
+  std::string warmup_by;
 };
 int DiffCommand(const DiffFlags& flags);
 

@@ -63,6 +63,7 @@ int WriteOutputs(const OutputFlags& flags,
   };
   if (fails(staging.Check())) return kExitError;
   Trace trace;
+  trace.warmup_by = flags.warmup_by;
   Problems problems;
   Outputs outputs(config, staging.prefix(), trace, problems);
   // The files exist now, so a clash is found before a long read.

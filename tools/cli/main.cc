@@ -37,9 +37,14 @@ CLI::Validator OneOf(const std::vector<std::string>& words) {
   return CLI::IsMember(words, CLI::ignore_case).description("");
 }
 
-void AddWarmup(CLI::App& app, std::optional<uint64_t>& warmup) {
-  AddCount(app, "--warmup", warmup,
+template <typename Flags>
+void AddWarmup(CLI::App& app, Flags& flags) {
+  AddCount(app, "--warmup", flags.warmup,
            "Leave each session's first N runs out of the statistics");
+  app.add_option("--warmup-by", flags.warmup_by,
+                 "session, or model to count them for all sessions of one name")
+      ->type_name("WHOSE")
+      ->transform(OneOf({"session", "model"}));
 }
 
 void AddFormat(CLI::App& app, std::string& format) {
@@ -63,7 +68,7 @@ CLI::Option* AddOutput(CLI::App& app, OutputFlags& flags) {
          "--formats", flags.formats,
          "A comma list, such as html,perfetto; by default chrome,markdown,snpe")
       ->type_name("LIST");
-  AddWarmup(app, flags.warmup);
+  AddWarmup(app, flags);
   return prefix;
 }
 
@@ -102,7 +107,7 @@ Action DeclareReport(CLI::App& app) {
             "Only subgraphs of this number or name");
   AddFilter(app, "--op", flags->ops, "Only ops of this number, name or type");
   app.add_flag("--by-type", flags->by_type, "One row for each type of op");
-  AddWarmup(app, flags->warmup);
+  AddWarmup(app, *flags);
   app.add_flag("--follow", flags->follow,
                "Refresh from a growing capture, until its end or Ctrl-C");
   return [flags] { return ReportCommand(*flags); };
@@ -132,7 +137,7 @@ Action DeclareDiff(CLI::App& app) {
                  "The least change that matters; by default 5%")
       ->type_name("PERCENT");
   AddFormat(app, flags->format);
-  AddWarmup(app, flags->warmup);
+  AddWarmup(app, *flags);
   return [flags] { return DiffCommand(*flags); };
 }
 

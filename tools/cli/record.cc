@@ -186,6 +186,8 @@ int RecordCommand(const RecordFlags& flags) {
   if (!output.formats.empty()) {
     setenv("RINGTRACE_FORMATS", output.formats.c_str(), 1);
   }
+  if (!output.warmup_by.empty())
+    setenv("RINGTRACE_WARMUP_BY", output.warmup_by.c_str(), 1);
   if (output.warmup) {
     setenv("RINGTRACE_WARMUP", absl::StrCat(*output.warmup).c_str(), 1);
   }

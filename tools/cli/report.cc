@@ -211,6 +211,7 @@ int ReportCommand(const ReportFlags& flags) {
     return FailCommand("--follow takes one file");
   }
   Trace trace;
+  trace.warmup_by = flags.warmup_by;
   Analysis analysis(trace, {});
   std::vector<std::string> notes;
   const bool redraw =

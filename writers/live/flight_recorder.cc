@@ -86,6 +86,12 @@ FlightRecorder::FlightRecorder(const WriterContext& context)
 }
 
 std::string FlightRecorder::Dump() {
+  Problems own;  // The caller hears of them, and no later one need.
+  const std::string refusal = Dump(own);
+  return refusal.empty() ? own.Message() : refusal;
+}
+
+std::string FlightRecorder::Dump(Problems& problems) {
   if (dumps_ == context_.config.flight_max_dumps) {
     return absl::StrCat("the flight recorder has written its ", dumps_,
                         " timelines (RINGTRACE_FLIGHT_MAX_DUMPS)");
@@ -93,15 +99,11 @@ std::string FlightRecorder::Dump() {
   Config config;
   config.part_mb = context_.config.part_mb;
   OutputSet files(absl::StrCat(context_.files.prefix(), ".flight", ++dumps_));
-  const WriterContext context = {config,
-                                 context_.trace,
-                                 context_.problems,
-                                 files,
-                                 context_.statistics,
-                                 context_.run_log,
-                                 context_.analysis};
+  const WriterContext context = {
+      config,           context_.trace,   problems, files, context_.statistics,
+      context_.run_log, context_.analysis};
   const std::unique_ptr<Sink> timeline = MakeChromeWriter(context);
-  if (files.Claim(context_.problems) && timeline != nullptr) {
+  if (files.Claim(problems) && timeline != nullptr) {
     Replay(*timeline);
     timeline->OnCheckpoint(Checkpoint::kFinal);
   }
@@ -120,7 +122,7 @@ void FlightRecorder::OnSpan(const SpanEvent& span) {
       !span.run->outermost()) {
     return;
   }
-  const std::string refusal = Dump();
+  const std::string refusal = Dump(context_.problems);
   if (!refusal.empty() && !std::exchange(said_limit_, true)) Say(refusal);
 }
 

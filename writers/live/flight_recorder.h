@@ -64,6 +64,8 @@ class FlightRecorder final : public Sink {
     RunInfo run;
   };
 
+  // Returns why it refuses, and reports what fails.
+  std::string Dump(Problems& problems);
   Entry& Next();
   void Replay(Sink& sink);
 

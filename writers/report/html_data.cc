@@ -71,10 +71,10 @@ std::string PageSpanName(const KeptSpan& span) {
                            : span.kind == SpanKind::kRun
                                ? SubgraphTitle(*span.subgraph)
                                : span.name->text;
-  return absl::StrCat(name, span.ending == Ending::kUnfinished ? " (unfinished)"
-                            : span.ending == Ending::kClockStep
-                                ? " (the clock jumped)"
-                                : "");
+  // In the order of Ending.
+  constexpr const char* kMarks[] = {"", " (unfinished)", " (the clock jumped)",
+                                    " (cut)"};
+  return name + kMarks[static_cast<size_t>(span.ending)];
 }
 
 std::string PageRun(const KeptRun& run) {

@@ -320,6 +320,8 @@ void Writer::OnSpan(const SpanEvent& span) {
                Annotate(event, "unfinished", true);
              } else if (span.ending == Ending::kClockStep) {
                Annotate(event, "clock_step", true);
+             } else if (span.ending == Ending::kCut) {
+               Annotate(event, "cut", true);
              }
            });
   // The end of an empty span must stay behind its begin and its children.

@@ -39,14 +39,15 @@ constexpr VerdictWords kVerdictWords[] = {
 };
 
 struct DiffSide {
-  bool Read(const std::string& path, std::optional<uint64_t> warmup) {
+  bool Read(const std::string& path, const DiffFlags& flags) {
     // Through an Analysis, which makes spans of packet events.
     AnalysisOptions lean;
     lean.keep_runs = false;
     Analysis analysis(trace, lean);
     analysis.AddTimeline(&samples);
     ReadOptions options;
-    options.warmup = warmup;
+    options.warmup = flags.warmup;
+    trace.warmup_by = flags.warmup_by;
     if (!ReadInputs({path}, {}, options, trace, analysis, notes)) return false;
     analysis.OnCheckpoint(Checkpoint::kFinal);
     for (const std::string& line : FaultLines(trace)) {
@@ -192,8 +193,7 @@ int DiffCommand(const DiffFlags& flags) {
   }
   DiffSide base;
   DiffSide changed;
-  if (!base.Read(flags.base, flags.warmup) ||
-      !changed.Read(flags.changed, flags.warmup)) {
+  if (!base.Read(flags.base, flags) || !changed.Read(flags.changed, flags)) {
     return kExitError;
   }
   const Comparison comparison =
