@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/hash/hash.h"
 #include "core/record/fault_counters.h"
 #include "core/record/limits.h"
 #include "core/record/run_picker.h"
@@ -35,18 +36,26 @@ uint32_t Registry::Add(Definition definition, bool has_index) {
   }
 
   const uint32_t id = definition.id = UnusedId(type);
+  size_t model = 0;
   if (has_parent) {
     Entry& parent = alive_[definition.parent];
     if (!has_index) definition.index = parent.next_index;
     parent.next_index = std::max(parent.next_index, definition.index + 1);
     parent.children.push_back(id);
+    if (type == Type::kSubgraph) {
+      model = absl::HashOf(parent.definition.name, definition.index,
+                           definition.name);
+    }
   } else if (type == Type::kSession) {
     definition.index = next_session_++;
   }
   if (clock_ != nullptr) Log(definition);
   const uint32_t parent_id = definition.parent;
-  alive_[id] = {std::move(definition), next_serial_++, 0, {}};
-  if (type == Type::kSubgraph) RunPicker::NoteSubgraph(id, parent_id);
+  alive_[id] = {std::move(definition), next_serial_++, 0, {}, model};
+  if (type == Type::kSubgraph) {
+    RunPicker::NoteSubgraph(id, parent_id);
+    RunPicker::CountOf(id) = TakeLeftCount(model);
+  }
   if (type == Type::kName) ++names_;
   return id;
 }
@@ -77,6 +86,34 @@ std::vector<Definition> Registry::Alive() const {
   definitions.reserve(entries.size());
   for (const Entry* entry : entries) definitions.push_back(entry->definition);
   return definitions;
+}
+
+void Registry::ResetRunCounts() {
+  RunPicker::ForgetSubgraphsSeen();
+  left_counts_.clear();
+  for (const auto& [id, entry] : alive_) {
+    if (entry.definition.type == Definition::Type::kSubgraph) {
+      RunPicker::CountOf(id) = 0;
+    }
+  }
+}
+
+void Registry::LeaveCount(size_t model, uint32_t count) {
+  if (count == 0) return;
+  if (left_counts_.size() == kMaxLeftCounts) {
+    left_counts_.erase(left_counts_.begin());
+  }
+  left_counts_.push_back({model, count});  // Its capacity is reserved.
+}
+
+uint32_t Registry::TakeLeftCount(size_t model) {
+  const auto left = std::find_if(
+      left_counts_.begin(), left_counts_.end(),
+      [model](const LeftCount& one) { return one.model == model; });
+  if (left == left_counts_.end()) return 0;
+  const uint32_t count = left->count;
+  left_counts_.erase(left);
+  return count;
 }
 
 void Registry::OpenLog(uint64_t (*clock)(), RingStore* store) {
@@ -110,6 +147,7 @@ void Registry::Erase(uint32_t id) {
   if (node.empty()) return;
   if (node.mapped().definition.type == Definition::Type::kSubgraph) {
     RunPicker::NoteSubgraph(id, kNoId);
+    LeaveCount(node.mapped().model, RunPicker::CountOf(id));
   }
   for (const uint32_t child : node.mapped().children) Erase(child);
 }

@@ -4,6 +4,7 @@
 #ifndef RINGTRACE_CORE_RECORD_REGISTRY_H_
 #define RINGTRACE_CORE_RECORD_REGISTRY_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -28,6 +29,9 @@ class Registry {
   // In the order in which they were made.
   std::vector<Definition> Alive() const;
 
+  // Starts the RunPicker's counts afresh.
+  void ResetRunCounts();
+
   // Starts a log of changes, which begins with all that is alive. `clock`
   // stamps the ends of sessions. `store`, unless null, gets each at once.
   void OpenLog(uint64_t (*clock)(), RingStore* store);
@@ -44,13 +48,31 @@ class Registry {
     uint64_t serial = 0;
     uint32_t next_index = 0;
     std::vector<uint32_t> children;
+    // Of a subgraph: a hash of its session's name, its index and its name.
+    size_t model = 0;
   };
+
+  // The RunPicker's count of a subgraph that has ended. The next subgraph of
+  // the same model goes on from it, so that a session for each request is
+  // picked like one that lasts. Subgraphs that are alive never share a count.
+  struct LeftCount {
+    size_t model;
+    uint32_t count;
+  };
+  static constexpr size_t kMaxLeftCounts = 1024;
+
+  Registry() { left_counts_.reserve(kMaxLeftCounts); }
+
+  void LeaveCount(size_t model, uint32_t count);
+  // 0 if there is none.
+  uint32_t TakeLeftCount(size_t model);
 
   void Log(const Definition& definition);
   uint32_t UnusedId(Definition::Type type);
   void Erase(uint32_t id);
 
   absl::flat_hash_map<uint32_t, Entry> alive_;
+  std::vector<LeftCount> left_counts_;  // The oldest first.
   size_t names_ = 0;
   uint32_t last_id_ = kLastId;
   uint32_t next_session_ = 0;

@@ -27,12 +27,9 @@ enum class Admission : uint8_t {
 // One for each producer. All atomics are relaxed: they carry no other data.
 class RunPicker {
  public:
-  // Starts the counts of Pick afresh.
-  static void ResetCounts();
-
   // True of exactly one in each `one_in` calls for a subgraph. Its place among
   // them varies, so that a load that repeats every N runs is still sampled
-  // fairly.
+  // fairly. The first call is the one only for the first few subgraphs.
   static bool Pick(uint32_t subgraph, uint32_t one_in);
 
   // For the Registry, which gives a new subgraph only an id whose place is
@@ -43,6 +40,12 @@ class RunPicker {
   static void NoteSubgraph(uint32_t subgraph, uint32_t session) {
     SessionOf(subgraph).store(session, std::memory_order_relaxed);
   }
+
+  // Where a subgraph is in its count, which the Registry hands on to an equal
+  // one. It is 0 before the first run.
+  static std::atomic<uint32_t>& CountOf(uint32_t subgraph);
+  // Makes the next subgraphs that run count as the first few again.
+  static void ForgetSubgraphsSeen();
 
   // For any thread.
   static void CloseToken(uint32_t token) {

@@ -257,7 +257,7 @@ void Activate(std::shared_ptr<Recording> recording) {
   const std::lock_guard lock(ColdMutex());
   const RecordingSettings& settings = fresh->recording->settings;
   Registry::Get().OpenLog(settings.clock.ticks, settings.store.get());
-  if (settings.one_run_in > 1) RunPicker::ResetCounts();
+  if (settings.one_run_in > 1) Registry::Get().ResetRunCounts();
   if (!has_exit_key) {
     has_exit_key = pthread_key_create(&exit_key, OnThreadExit) == 0;
   }
