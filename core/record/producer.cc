@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <utility>
@@ -14,6 +15,10 @@ namespace {
 
 constexpr int32_t kSampleSlots = 3;
 constexpr int64_t kBlockedNapNs = 50000;
+constexpr int32_t kThreadBeginSlots = 3;
+constexpr int32_t kThreadEndSlots = 1;
+
+std::atomic<uint32_t> last_lease;
 
 std::array<Record, kSampleSlots> SampleRecords(uint64_t ticks, uint32_t edges,
                                                const ThreadUsage& usage) {
@@ -26,6 +31,17 @@ std::array<Record, kSampleSlots> SampleRecords(uint64_t ticks, uint32_t edges,
 
 }  // namespace
 
+uint32_t NewLease() {
+  // It leaves kSampledBit free, and is never 0.
+  constexpr uint32_t kStride = kSampledBit + 1;
+  uint32_t lease = 0;
+  while (lease == 0) {
+    // Relaxed: it only has to be unique.
+    lease = last_lease.fetch_add(kStride, std::memory_order_relaxed) + kStride;
+  }
+  return lease;
+}
+
 Producer::Producer(std::shared_ptr<Recording> recording,
                    uint32_t start_generation, Record* memory)
     : Ring(recording->settings.ring_slots, recording->settings.first_position,
@@ -36,23 +52,14 @@ Producer::Producer(std::shared_ptr<Recording> recording,
   next_token = kTokenSerials;  // The end of block 0, which has no tokens.
 }
 
-bool Producer::Adopt(uint32_t new_lease) {
+bool Producer::Adopt() {
   ForgetReservations();
-  step_ended_ = false;
-  if (!Take(4)) return false;
-  lease_ = new_lease;
-  if (recording_->settings.clock.inlined) {
-    generation = generation_;
-    lease = lease_;
-  }
-  open_run_ = 0;
-  picker_ = {};
-  SetStepSampled(false);
-  uint64_t name[2] = {};
-  prctl(PR_GET_NAME, name);
-  const auto tid = static_cast<uint32_t>(user.load(std::memory_order_relaxed));
-  Put(this, Record{Now(), Tag(Kind::kThread), tid}, More(name[0]),
-      More(name[1]));
+  if (!Take(kThreadBeginSlots + kThreadEndSlots)) return false;
+  if (recording_->settings.clock.inlined) generation = generation_;
+  thread_name_ = {};
+  prctl(PR_GET_NAME, thread_name_.data());
+  gave_up_spans_ = false;
+  BeginThread();
   return true;
 }
 
@@ -79,16 +86,18 @@ void Producer::Leave(uint32_t guard_lease, uint32_t tag) {
 }
 
 void Producer::EnterRun(uint32_t subgraph, bool paused, RunFrame& frame) {
-  picker_.ForgetDeadScopes(
-      &frame, reinterpret_cast<uintptr_t>(__builtin_frame_address(0)));
+  const RunPicker::GuardPlace place = {
+      &frame, reinterpret_cast<uintptr_t>(__builtin_frame_address(0))};
+  picker_.ForgetDeadScopes(place);
   const Admission inherited = picker_.Inherited(subgraph);
   // The begin, the end, and a spare slot to end a step in a full ring.
   const Admission admission = AdmitRun(inherited, subgraph, paused, 3);
   frame.lease = lease_;
   frame.outer[0] = open_run_;
-  frame.outer[1] = static_cast<uint32_t>(picker_.EnterScoped(admission)) << 1 |
-                   (step_sampled_ ? 1 : 0);
+  const Admission outer = picker_.EnterScoped(admission);
+  frame.outer[1] = static_cast<uint32_t>(outer) << 1 | (step_sampled_ ? 1 : 0);
   if (admission != Admission::kRecorded) {
+    if (admission == Admission::kDropped) picker_.NoteDropped(place, outer);
     frame.run = {
         0, admission == Admission::kDropped ? generation_ | kDroppedBit : 0};
     return;
@@ -160,6 +169,26 @@ void Producer::Step(uint32_t tag, uint32_t run) {
   Put(this, step_end, sample[0], sample[1], sample[2], Record{Now(), tag, run});
 }
 
+Producer::Reserved Producer::ReserveAgain(uint32_t guard_lease, int32_t count) {
+  FormerLease* const first = former_leases_.data();
+  FormerLease* const last = first + former_lease_count_;
+  FormerLease* const former =
+      std::find_if(first, last, [guard_lease](const FormerLease& one) {
+        return one.lease == (guard_lease & ~kSampledBit);
+      });
+  if (former == last) {
+    return gave_up_spans_ ? Reserved::kLost : Reserved::kNotOurs;
+  }
+  if (count == 0) return Reserved::kAgain;  // A run that is not recorded.
+  if (!Take(count, -headroom())) {
+    // With this end missing, the next could be paired with the wrong begin.
+    GiveUpOpenSpans();
+    return Reserved::kLost;
+  }
+  former->slots -= count;
+  return Reserved::kAgain;
+}
+
 ringtrace_token Producer::Open(Kind kind, uint32_t id, uint32_t run) {
   const bool is_op = kind == Kind::kOpenOp;
   if (!TakeOrDrop(is_op ? 2 : 1)) return {0, generation_ | kDroppedBit};
@@ -228,12 +257,12 @@ void Producer::Count(Fault fault) {
   recording_->faults.Add(fault);
 }
 
-bool Producer::FindRoom(int32_t needed) {
+bool Producer::FindRoom(int32_t needed, bool may_cancel) {
   for (bool waited = false;; waited = true) {
     Renew();
+    if (room < needed && may_cancel) CancelReservationsIfMany();
     if (room >= needed) return true;
-    // If the ring is empty, open spans have reserved all of it for their ends,
-    // so waiting cannot help.
+    // If the ring is empty, waiting cannot make more room.
     if (!recording_->settings.block || drained() ||
         recording_->stopped.load(std::memory_order_relaxed) ||
         listener_timeout_.Expired()) {
@@ -246,10 +275,12 @@ bool Producer::FindRoom(int32_t needed) {
 }
 
 bool Producer::TakeOrDrop(int32_t count) {
-  if (Take(count)) return true;
-  Count(Fault::kDropped);
-  if (drained()) Count(Fault::kDepthLimit);
-  return false;
+  if (room < count && !FindRoom(count, /*may_cancel=*/true)) {
+    Count(Fault::kDropped);
+    return false;
+  }
+  room -= count;
+  return true;
 }
 
 void Producer::Renew() {
@@ -258,6 +289,67 @@ void Producer::Renew() {
   if (room > 0) step_ended_ = false;
   // The next op is to look whether the window has come.
   if (window_.phase() == SampleWindow::Phase::kBefore) sample_at = 0;
+}
+
+void Producer::CancelReservationsIfMany() {
+  // The flusher holds each open span in memory, so they must not pile up.
+  constexpr uint32_t kMaxCancelledSlots = 1 << 17;
+  const int32_t of_spans = reserved() - SlotsOfThread();
+  if (of_spans <= static_cast<int32_t>(std::max(capacity() / 8, 4U))) return;
+  // A lease is done with when all of its guards have ended. That of a run which
+  // is not recorded has no slots to show for it.
+  auto cancelled = static_cast<uint32_t>(of_spans);
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < former_lease_count_; ++i) {
+    const FormerLease former = former_leases_[i];
+    if (former.slots == 0 && !picker_.InUnrecordedScope()) continue;
+    cancelled += static_cast<uint32_t>(former.slots);
+    former_leases_[kept++] = former;
+  }
+  if (kept == former_leases_.size() ||
+      cancelled > std::max(capacity(), kMaxCancelledSlots)) {
+    Count(Fault::kDepthLimit);
+    return GiveUpOpenSpans();
+  }
+  former_leases_[kept] = {lease_, of_spans};
+  former_lease_count_ = kept + 1;
+  TakeNewLease();
+  ForgetReservations();
+  room -= SlotsOfThread();
+  Renew();
+}
+
+// A thread's first record ends all that was open in its ring.
+void Producer::GiveUpOpenSpans() {
+  gave_up_spans_ = true;
+  BeginThread();
+  ForgetReservations();
+  room -= SlotsOfThread();
+}
+
+void Producer::BeginThread() {
+  TakeNewLease();
+  former_lease_count_ = 0;
+  open_run_ = 0;
+  picker_ = {};
+  step_ended_ = false;
+  SetStepSampled(false);
+  // Relaxed: this thread wrote it.
+  const auto tid = static_cast<uint32_t>(user.load(std::memory_order_relaxed));
+  Put(this, Record{Now(), Tag(Kind::kThread), tid}, More(thread_name_[0]),
+      More(thread_name_[1]));
+}
+
+void Producer::TakeNewLease() {
+  lease_ = NewLease();
+  if (generation != 0) lease = lease_;
+}
+
+int32_t Producer::SlotsOfThread() const {
+  // Guards with former leases need the slots for GiveUpOpenSpans, and a spare
+  // one to end a step.
+  return kThreadEndSlots +
+         (former_lease_count_ > 0 ? kThreadBeginSlots + 1 : 0);
 }
 
 bool Producer::OpIsDue(uint64_t now) {

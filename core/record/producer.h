@@ -4,6 +4,7 @@
 #ifndef RINGTRACE_CORE_RECORD_PRODUCER_H_
 #define RINGTRACE_CORE_RECORD_PRODUCER_H_
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -19,8 +20,10 @@
 namespace ringtrace::internal {
 
 // A lease numbers one thread's use of a ring. A scoped span keeps it, to tell
-// at its end that it is still on the ring where it began.
-//
+// at its end that it is still on the ring where it began, and that the slot for
+// its end is still reserved. For any thread.
+uint32_t NewLease();
+
 // In a lease or a token id: the begin was sampled, and so the end must be.
 inline constexpr uint32_t kSampledBit = 1;
 // In a token id: it is a run's, whose end the RunPicker must hear of.
@@ -50,7 +53,7 @@ class Producer : public Ring {
 
   // Marks where the calling thread's records begin and end. Adopt fails if the
   // ring is full.
-  bool Adopt(uint32_t new_lease);
+  bool Adopt();
   void Abandon();
 
   // Scoped spans. A begin reserves the room for its end.
@@ -59,6 +62,11 @@ class Producer : public Ring {
   void EnterRun(uint32_t subgraph, bool paused, RunFrame& frame);
   void LeaveRun(const RunFrame& frame);
   void Step(uint32_t tag, uint32_t run);
+
+  // For the end of a guard whose lease is not own_lease(). Tries to get back
+  // the `count` slots that it had reserved. Only then may the end be written.
+  enum class Reserved : uint8_t { kAgain, kLost, kNotOurs };
+  Reserved ReserveAgain(uint32_t guard_lease, int32_t count);
 
   // Spans that may end on another thread. `run` is for kOpenOp.
   ringtrace_token Open(Kind kind, uint32_t id, uint32_t run);
@@ -91,9 +99,25 @@ class Producer : public Ring {
     room -= count;
     return true;
   }
-  bool FindRoom(int32_t needed);
+  // As Take, for the first slots of an event.
   bool TakeOrDrop(int32_t count);
+  // `may_cancel` says that every slot taken so far is written, or reserved for
+  // a guard that has its lease.
+  bool FindRoom(int32_t needed, bool may_cancel = false);
   void Renew();
+
+  // A guard that longjmp skips never uses the slot that it has reserved, and
+  // cannot be told from one that is alive. So when a full ring has many slots
+  // reserved, all are freed and the thread gets a new lease. Older guards then
+  // end through ReserveAgain.
+  void CancelReservationsIfMany();
+  // Ends all scoped spans of the thread as unfinished.
+  void GiveUpOpenSpans();
+  // Starts the thread's records afresh, with no span open.
+  void BeginThread();
+  void TakeNewLease();
+  // What is reserved for the thread itself, and for no span.
+  int32_t SlotsOfThread() const;
 
   // The tick from which an op may be sampled.
   uint64_t SampleDueAt() const {
@@ -133,6 +157,16 @@ class Producer : public Ring {
   uint32_t open_run_ = 0;      // The innermost scoped run.
   bool step_sampled_ = false;  // Its open step must end with a sample.
   bool step_ended_ = false;    // Its spare slot is used, and not yet replaced.
+
+  std::array<uint64_t, 2> thread_name_ = {};
+  // A lease whose guards may be alive, and the slots that they have lost.
+  struct FormerLease {
+    uint32_t lease;
+    int32_t slots;
+  };
+  std::array<FormerLease, 128> former_leases_ = {};
+  uint32_t former_lease_count_ = 0;
+  bool gave_up_spans_ = false;
 };
 
 }  // namespace ringtrace::internal

@@ -80,14 +80,29 @@ Producer* ProducerForRun(bool& paused, ringtrace_token& token) {
   return producer;
 }
 
-// The producer that a scoped span began on. If that is not this thread's, and
-// its recording goes on, a fiber has carried the guard away.
+// The thread's producer, if the guard with `lease` has its slots reserved
+// there.
 Producer* ProducerOfLease(uint32_t lease) {
   Producer* const producer = OwnProducer();
-  if (producer != nullptr && producer->own_lease() == (lease & ~kSampledBit)) {
-    return producer;
+  return producer != nullptr && producer->own_lease() == (lease & ~kSampledBit)
+             ? producer
+             : nullptr;
+}
+
+// For any other guard: the thread's producer, if that has found the `slots` to
+// end it. If the span is another thread's, and its recording goes on, a fiber
+// has carried the guard away.
+[[gnu::noinline]] Producer* ProducerOfFormerLease(uint32_t lease,
+                                                  int32_t slots) {
+  using Reserved = Producer::Reserved;
+  Producer* const producer = OwnProducer();
+  const Reserved reserved = producer != nullptr
+                                ? producer->ReserveAgain(lease, slots)
+                                : Reserved::kNotOurs;
+  if (reserved == Reserved::kAgain) return producer;
+  if (IsCurrentLease(lease)) {
+    CountFault(reserved == Reserved::kLost ? Fault::kLostEnd : Fault::kBadEnd);
   }
-  if (IsCurrentLease(lease)) CountFault(Fault::kBadEnd);
   return nullptr;
 }
 
@@ -108,7 +123,8 @@ uint32_t ringtrace_enter_v1(uint32_t generation, uint32_t tag,
 }
 
 void ringtrace_leave_v1(uint32_t lease, uint32_t tag) noexcept {
-  Producer* const producer = ProducerOfLease(lease);
+  Producer* producer = ProducerOfLease(lease);
+  if (producer == nullptr) producer = ProducerOfFormerLease(lease, 1);
   if (producer != nullptr) producer->Leave(lease, tag);
 }
 
@@ -126,7 +142,11 @@ void ringtrace_enter_run_v1(ringtrace_subgraph subgraph,
 }
 
 void ringtrace_leave_run_v1(const RunFrame* frame) noexcept {
-  Producer* const producer = ProducerOfLease(frame->lease);
+  Producer* producer = ProducerOfLease(frame->lease);
+  if (producer == nullptr) {
+    // A recorded run had reserved its end, and a spare slot.
+    producer = ProducerOfFormerLease(frame->lease, frame->run.id != 0 ? 2 : 0);
+  }
   if (producer != nullptr) producer->LeaveRun(*frame);
 }
 

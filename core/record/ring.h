@@ -37,6 +37,12 @@ class Ring : public Cursor {
   // Sets `room` for a writer that has reserved nothing.
   void ForgetReservations();
 
+  // The slots that are reserved and not yet written.
+  int32_t reserved() const {
+    return static_cast<int32_t>(capacity() - (head - seen_tail_)) - headroom() -
+           room - withheld_;
+  }
+
   // Adds what the reader has freed to `room`.
   void Refill() {
     // Pairs with the release store in Read.

@@ -76,15 +76,40 @@ class RunPicker {
     SlotOf(token).store(token, std::memory_order_relaxed);
   }
 
+  // Where the guard of a scoped run is, and how deep the stack was there.
+  struct GuardPlace {
+    // A guard is dead if a new one has its address, or is nearer the stack's
+    // base.
+    bool Replaces(const GuardPlace& old) const {
+      return guard == old.guard || stack > old.stack;
+    }
+
+    const void* guard = nullptr;
+    uintptr_t stack = 0;
+  };
+
   // Call before Inherited for a scoped run. A guard that longjmp has skipped
-  // never ends its run, which would then decide for the thread for good. It
-  // shows when a new guard has its address, or is nearer the stack's base.
-  void ForgetDeadScopes(const void* guard, uintptr_t stack) {
-    if (guard == outermost_guard_ || stack > outermost_stack_) depth_ = 0;
-    if (depth_ > 0) return;
-    scoped_ = Admission::kNone;
-    outermost_guard_ = guard;
-    outermost_stack_ = stack;
+  // never ends its run, which would then decide for the thread for good.
+  void ForgetDeadScopes(const GuardPlace& place) {
+    if (depth_ == 0 || place.Replaces(outermost_)) {
+      depth_ = 0;
+      scoped_ = Admission::kNone;
+      outermost_ = place;
+    } else if (scoped_ == Admission::kDropped &&
+               place.Replaces(first_dropped_)) {
+      scoped_ = around_dropped_;
+    }
+  }
+
+  // Notes a scoped run that was dropped, and what EnterScoped returned for it.
+  void NoteDropped(const GuardPlace& place, Admission outer) {
+    if (outer == Admission::kDropped) return;
+    first_dropped_ = place;
+    around_dropped_ = outer;
+  }
+
+  bool InUnrecordedScope() const {
+    return scoped_ == Admission::kSkipped || scoped_ == Admission::kDropped;
   }
 
   // Enter returns what Leave needs. Coroutines may leave in any order.
@@ -106,8 +131,10 @@ class RunPicker {
 
   Admission scoped_ = Admission::kNone;  // Of the innermost scoped run.
   uint32_t depth_ = 0;
-  const void* outermost_guard_ = nullptr;
-  uintptr_t outermost_stack_ = 0;
+  GuardPlace outermost_;
+  // The outermost of the scoped runs that were dropped, and the run around it.
+  GuardPlace first_dropped_;
+  Admission around_dropped_ = Admission::kNone;
   uint32_t token_ = 0;
   uint32_t subgraph_ = 0;
   Admission token_admission_ = Admission::kNone;

@@ -43,7 +43,6 @@ bool has_exit_key;
 // lock before it acts on them, or only counts a fault.
 std::atomic<uint32_t> current_generation;
 std::atomic<uint32_t> first_lease;
-std::atomic<uint32_t> last_lease;
 
 // While they are equal, a thread need not take the lock to find no ring.
 std::atomic<uint32_t> rings_returned;
@@ -207,15 +206,9 @@ Producer* TakeOrMakeRing(uint32_t generation) {
 
 bool OutOfRings() { return out_of_rings_at == rings_returned; }
 
-uint32_t LeaseToThisThread() {
+void WatchForThreadExit() {
   const std::lock_guard lock(ColdMutex());
   if (has_exit_key) pthread_setspecific(exit_key, &exit_key);
-  // It leaves kSampledBit free, and is never 0.
-  constexpr uint32_t kStride = kSampledBit + 1;
-  const uint32_t lease =
-      std::max(last_lease.load(std::memory_order_relaxed) + kStride, kStride);
-  last_lease.store(lease, std::memory_order_relaxed);
-  return lease;
 }
 
 std::shared_ptr<Recording> RecordingOf(uint32_t generation) {
@@ -239,7 +232,8 @@ Producer* Attach(uint32_t generation) {
     process_faults.Add(Fault::kThreadLimit);
   }
   if (producer == nullptr) return nullptr;
-  if (!producer->Adopt(LeaseToThisThread())) {
+  WatchForThreadExit();
+  if (!producer->Adopt()) {
     ReturnToPool(*producer);
     return nullptr;
   }
@@ -262,9 +256,7 @@ void Activate(std::shared_ptr<Recording> recording) {
     has_exit_key = pthread_key_create(&exit_key, OnThreadExit) == 0;
   }
   pool = fresh.release();
-  first_lease.store(
-      last_lease.load(std::memory_order_relaxed) + kSampledBit + 1,
-      std::memory_order_relaxed);
+  first_lease.store(NewLease(), std::memory_order_relaxed);
   ++rings_returned;
   last_generation = last_generation % (kSkippedBit - 1) + 1;
   SetGeneration(last_generation);
