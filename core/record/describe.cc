@@ -40,8 +40,12 @@ uint32_t WithRegistry(Change change) {
   const ColdSection section;
   if (section.reentered()) return kRefusedId;
   try {
-    const std::lock_guard lock(ColdMutex());
-    return change(Registry::Get());
+    std::unique_lock lock(ColdMutex());
+    const uint32_t id = change(Registry::Get());
+    const UnstoredChanges changes = Registry::Get().TakeUnstored();
+    lock.unlock();
+    changes.Store();
+    return id;
   } catch (const std::exception&) {
     process_faults.Add(Fault::kDefinitionLimit);
     return kRefusedId;

@@ -116,20 +116,28 @@ uint32_t Registry::TakeLeftCount(size_t model) {
   return count;
 }
 
-void Registry::OpenLog(uint64_t (*clock)(), RingStore* store) {
-  log_.clear();
-  store_ = store;
-  for (const Definition& definition : Alive()) Log(definition);
+void Registry::OpenLog(uint64_t (*clock)(), std::shared_ptr<RingStore> store) {
+  std::vector<Definition> alive = Alive();
+  if (store != nullptr) unstored_ = alive;
+  log_ = std::move(alive);
+  store_ = std::move(store);
   clock_ = clock;
 }
 
+UnstoredChanges Registry::TakeUnstored() {
+  if (unstored_.empty() || clock_ == nullptr) return {};
+  return {store_, std::exchange(unstored_, {})};
+}
+
 void Registry::Log(const Definition& definition) {
+  if (store_ != nullptr) unstored_.push_back(definition);
   log_.push_back(definition);
-  if (store_ != nullptr) store_->Define(definition);
 }
 
 void Registry::CloseLog() {
   clock_ = nullptr;
+  store_ = nullptr;
+  unstored_.clear();
   log_ = std::vector<Definition>();
 }
 

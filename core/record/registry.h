@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -13,6 +14,17 @@
 #include "core/record/ring_store.h"
 
 namespace ringtrace::internal {
+
+// Changes that a RingStore is yet to get. The thread that made them hands them
+// over once it has released ColdMutex, so that only it waits for the disk.
+struct UnstoredChanges {
+  void Store() const {
+    if (store != nullptr) store->Define(definitions);
+  }
+
+  std::shared_ptr<RingStore> store;
+  std::vector<Definition> definitions;
+};
 
 // Every call needs ColdMutex. Adding may throw std::bad_alloc.
 class Registry {
@@ -33,8 +45,10 @@ class Registry {
   void ResetRunCounts();
 
   // Starts a log of changes, which begins with all that is alive. `clock`
-  // stamps the ends of sessions. `store`, unless null, gets each at once.
-  void OpenLog(uint64_t (*clock)(), RingStore* store);
+  // stamps the ends of sessions. `store` may be null.
+  void OpenLog(uint64_t (*clock)(), std::shared_ptr<RingStore> store);
+  // Call it after each change, before ColdMutex is released.
+  UnstoredChanges TakeUnstored();
   void CloseLog();
   // Like CloseLog, but frees nothing: for a fork handler.
   void EndLog() { clock_ = nullptr; }
@@ -78,7 +92,8 @@ class Registry {
   uint32_t next_session_ = 0;
   uint64_t next_serial_ = 0;
   uint64_t (*clock_)() = nullptr;  // Null while there is no log.
-  RingStore* store_ = nullptr;
+  std::shared_ptr<RingStore> store_;
+  std::vector<Definition> unstored_;
   std::vector<Definition> log_;
 };
 

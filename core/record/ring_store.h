@@ -5,11 +5,13 @@
 
 #include <cstddef>
 
+#include "absl/types/span.h"
 #include "core/record/layout.h"
 
 namespace ringtrace::internal {
 
-// Called by host threads, in a ColdSection.
+// Called by host threads, several at once, in a ColdSection. A call may wait
+// for a disk, so none is made under ColdMutex.
 class RingStore {
  public:
   // A ring's mapping is a Label, then its Producer, then from here its slots.
@@ -29,8 +31,8 @@ class RingStore {
   // is none, in which case the ring goes to ordinary memory.
   virtual void* Map(size_t bytes) = 0;
 
-  // Under ColdMutex.
-  virtual void Define(const Definition& definition) = 0;
+  // The Registry has them already. They may come after their own children.
+  virtual void Define(absl::Span<const Definition> definitions) noexcept = 0;
 };
 
 }  // namespace ringtrace::internal

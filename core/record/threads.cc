@@ -248,9 +248,10 @@ void Activate(std::shared_ptr<Recording> recording) {
   fresh->all.reserve(kMaxRings);
   fresh->recording = std::move(recording);
 
-  const std::lock_guard lock(ColdMutex());
+  std::unique_lock lock(ColdMutex());
   const RecordingSettings& settings = fresh->recording->settings;
-  Registry::Get().OpenLog(settings.clock.ticks, settings.store.get());
+  Registry::Get().OpenLog(settings.clock.ticks, settings.store);
+  const UnstoredChanges alive = Registry::Get().TakeUnstored();
   if (settings.one_run_in > 1) Registry::Get().ResetRunCounts();
   if (!has_exit_key) {
     has_exit_key = pthread_key_create(&exit_key, OnThreadExit) == 0;
@@ -261,6 +262,8 @@ void Activate(std::shared_ptr<Recording> recording) {
   last_generation = last_generation % (kSkippedBit - 1) + 1;
   SetGeneration(last_generation);
   PublishPause();
+  lock.unlock();
+  alive.Store();
 }
 
 void SetPaused(bool paused) {

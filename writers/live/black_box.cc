@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <exception>
 #include <system_error>
 #include <utility>
 
@@ -30,7 +31,8 @@ namespace {
 using black_box::kDefinitionsFile;
 using black_box::kLockFile;
 using black_box::kStateFile;
-constexpr char kTemporaryFile[] = "new";
+constexpr char kNewStateFile[] = "new";
+constexpr char kNewDefinitionsFile[] = "new-definitions";
 
 std::string QuotedBytes(absl::string_view text) {
   return JsonString(ValidUtf8(text));
@@ -66,8 +68,14 @@ bool WithinFileLimit(uint64_t size) {
   return size <= limit.rlim_cur;
 }
 
-GuardedFd CreatePrivate(const std::string& path) {
-  GuardedFd file = GuardedFd::Open(path, O_RDWR | O_CREAT | O_TRUNC);
+std::vector<Definition> AliveDefinitions() {
+  const ColdSection section;
+  const std::lock_guard lock(ColdMutex());
+  return Registry::Get().Alive();
+}
+
+GuardedFd CreatePrivate(const std::string& path, int flags = 0) {
+  GuardedFd file = GuardedFd::Open(path, O_RDWR | O_CREAT | O_TRUNC | flags);
   if (file.Get() >= 0) fchmod(file.Get(), S_IRUSR | S_IWUSR);
   return file;
 }
@@ -75,7 +83,8 @@ GuardedFd CreatePrivate(const std::string& path) {
 }  // namespace
 
 std::shared_ptr<BlackBox> BlackBox::Make(const std::string& parent,
-                                         Problems& problems) {
+                                         Problems& problems,
+                                         WriteCall write_call) {
   mkdir(parent.c_str(), S_IRWXU);
   std::string folder = absl::StrCat(parent, "/ringtrace-", getpid(), "-XXXXXX");
   if (mkdtemp(folder.data()) == nullptr) {
@@ -89,8 +98,8 @@ std::shared_ptr<BlackBox> BlackBox::Make(const std::string& parent,
                      " is not on tmpfs, so the black box will stall recording "
                      "threads now and then; /dev/shm usually is"));
   }
-  auto box = std::make_shared<BlackBox>(folder + "/", problems);
-  box->definitions_ = CreatePrivate(box->folder_ + kDefinitionsFile);
+  auto box = std::make_shared<BlackBox>(folder + "/", problems, write_call);
+  box->definitions_ = box->CreateDefinitions(kDefinitionsFile);
   box->lock_ = CreatePrivate(box->folder_ + kLockFile);
   struct flock whole = {};
   whole.l_type = F_WRLCK;
@@ -104,27 +113,37 @@ void BlackBox::AwaitFirstState() const {
 }
 
 void BlackBox::Remove() {
-  const std::lock_guard lock(mutex_);
-  if (std::exchange(problems_, nullptr) == nullptr) return;
-  for (const char* name :
-       {kStateFile, kDefinitionsFile, kTemporaryFile, kLockFile}) {
-    unlink((folder_ + name).c_str());
+  std::shared_ptr<DefinitionsFile> definitions;  // Closed without the lock.
+  {
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(problems_, nullptr) == nullptr) return;
+    definitions.swap(definitions_);
   }
-  for (uint32_t i = 0; i < ring_files_; ++i) {
-    unlink(absl::StrCat(folder_, "ring-", i).c_str());
+  // A thread that is in the middle of a call may still add a file.
+  constexpr int kAttempts = 16;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    for (const char* name : {kNewStateFile, kStateFile, kNewDefinitionsFile,
+                             kDefinitionsFile, kLockFile}) {
+      unlink((folder_ + name).c_str());
+    }
+    for (uint32_t i = 0; i < ring_files_; ++i) {
+      unlink(absl::StrCat(folder_, "ring-", i).c_str());
+    }
+    if (rmdir(folder_.c_str()) == 0 || errno != ENOTEMPTY) break;
   }
-  rmdir(folder_.c_str());
   lock_ = {};
-  definitions_ = {};
+}
+
+bool BlackBox::removed() {
+  const std::lock_guard lock(mutex_);
+  return problems_ == nullptr;
 }
 
 void* BlackBox::Map(size_t bytes) {
-  const std::lock_guard lock(mutex_);
-  if (problems_ == nullptr) return nullptr;
+  if (removed()) return nullptr;
   const GuardedFd file =
-      CreatePrivate(absl::StrCat(folder_, "ring-", ring_files_));
+      CreatePrivate(absl::StrCat(folder_, "ring-", ring_files_++));
   const int fd = file.Get();
-  if (fd >= 0) ++ring_files_;
   // Space is taken now: a full disk would later be a SIGBUS in the host.
   const int error = fd < 0 || !WithinFileLimit(bytes)
                         ? errno
@@ -140,15 +159,16 @@ void* BlackBox::Map(size_t bytes) {
   return std::memset(memory, 0, bytes);
 }
 
-void BlackBox::Define(const Definition& definition) {
-  const std::lock_guard lock(mutex_);
-  if (problems_ == nullptr) return;
-  if (definitions_.Get() < 0) {
-    definitions_ = GuardedFd::Open(folder_ + kDefinitionsFile, O_RDWR);
-  }
-  const std::string line = DefinitionLine(definition);
-  if (Write(definitions_, definitions_size_, line)) {
-    definitions_size_ += line.size();
+void BlackBox::Define(absl::Span<const Definition> definitions) noexcept {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<DefinitionsFile> files[] = {definitions_, compacted_};
+  lock.unlock();
+  try {
+    for (const auto& file : files) {
+      if (file != nullptr) Append(*file, definitions);
+    }
+  } catch (const std::exception&) {
+    // The recording goes on. A reader counts the events that lack a definition.
   }
 }
 
@@ -209,8 +229,7 @@ void BlackBox::OnSweep(const Sweep& sweep) {
     for (const OpenSpans::Begin& begin : ring.stack) AddOpenSpan(begin, text);
   }
   for (const auto& [token, begin] : open_.tokens()) AddOpenSpan(begin, text);
-  const std::lock_guard lock(mutex_);
-  Replace(kStateFile, text + "]}\n");
+  WriteState(text + "]}\n");
   has_state_ = true;
 }
 
@@ -220,49 +239,108 @@ void BlackBox::OnCheckpoint(Checkpoint checkpoint) {
   CompactDefinitions();
 }
 
-bool BlackBox::Write(const GuardedFd& file, uint64_t offset,
-                     const std::string& text) {
-  if (!WithinFileLimit(offset + text.size())) return Fail(errno);
-  const ssize_t written =
-      pwrite(file.Get(), text.data(), text.size(), static_cast<off_t>(offset));
+std::shared_ptr<BlackBox::DefinitionsFile> BlackBox::CreateDefinitions(
+    const char* name) {
+  auto file = std::make_shared<DefinitionsFile>();
+  file->fd = CreatePrivate(folder_ + name, O_APPEND);
+  return file->fd.Get() >= 0 || Fail(errno) ? file : nullptr;
+}
+
+bool BlackBox::Append(DefinitionsFile& file,
+                      absl::Span<const Definition> definitions) {
+  // The kernel lets one thread at a time append, so each write is kept short.
+  constexpr size_t kBytesAtOnce = 16 << 10;
+  std::string lines;
+  for (const Definition& definition : definitions) {
+    lines += DefinitionLine(definition);
+    if (lines.size() < kBytesAtOnce && &definition != &definitions.back()) {
+      continue;
+    }
+    if (!Write(DescriptorOf(file), lines, file.size += lines.size())) {
+      return false;
+    }
+    lines.clear();
+  }
+  return true;
+}
+
+bool BlackBox::Write(int fd, const std::string& text, uint64_t size) {
+  if (fd < 0 || !WithinFileLimit(size)) return Fail(errno);
+  const ssize_t written = write_(fd, text.data(), text.size());
   return written == static_cast<ssize_t>(text.size()) ||
          Fail(written < 0 ? errno : ENOSPC);
 }
 
-void BlackBox::Replace(const char* name, const std::string& text) {
-  if (problems_ == nullptr) return;
-  const std::string temporary = folder_ + kTemporaryFile;
-  GuardedFd file = CreatePrivate(temporary);
-  if (file.Get() < 0 ? !Fail(errno) : !Write(file, 0, text)) return;
-  if (std::rename(temporary.c_str(), (folder_ + name).c_str()) != 0) {
-    Fail(errno);
-  } else if (absl::string_view(name) == kDefinitionsFile) {
-    definitions_ = std::move(file);
-    definitions_size_ = text.size();
-  }
+bool BlackBox::Rename(const char* from, const char* to) {
+  return std::rename((folder_ + from).c_str(), (folder_ + to).c_str()) == 0 ||
+         Fail(errno);
 }
 
 bool BlackBox::Fail(int error) {
+  const std::lock_guard lock(mutex_);
+  if (problems_ == nullptr) return false;
   problems_->Report(absl::StrCat("cannot write the black box ", folder_, ": ",
                                  std::generic_category().message(error)));
   return false;
 }
 
+int BlackBox::DescriptorOf(DefinitionsFile& file) {
+  std::unique_lock lock(mutex_);
+  if (const int fd = file.fd.Get(); fd >= 0) return fd;
+  const bool is_new = &file == compacted_.get();
+  lock.unlock();
+  constexpr int kFlags = O_WRONLY | O_APPEND;
+  GuardedFd opened;
+  if (is_new) opened = GuardedFd::Open(folder_ + kNewDefinitionsFile, kFlags);
+  if (opened.Get() < 0) {
+    opened = GuardedFd::Open(folder_ + kDefinitionsFile, kFlags);
+  }
+  const int fd = opened.Get();
+  if (fd < 0) return fd;
+  lock.lock();
+  // Another thread may have been quicker, and be using its descriptor.
+  const int other = file.fd.Get();
+  if (other >= 0 && other != fd) return other;
+  file.fd = std::move(opened);
+  return fd;
+}
+
+void BlackBox::WriteState(const std::string& text) {
+  if (removed()) return;
+  const GuardedFd file = CreatePrivate(folder_ + kNewStateFile);
+  if (Write(file.Get(), text, text.size())) Rename(kNewStateFile, kStateFile);
+}
+
 // A server with a session for each request would otherwise fill the folder.
+//
+// The new file gets other threads' definitions from before the Registry is
+// copied, so none is missed. The reader skips those that it has twice.
 void BlackBox::CompactDefinitions() {
   constexpr uint64_t kSlackBytes = 4 << 20;
-  {
-    const std::lock_guard lock(mutex_);
-    if (definitions_size_ < compact_at_ + kSlackBytes) return;
+  std::unique_lock lock(mutex_);
+  // It is closed, and so deleted, without the lock.
+  const std::shared_ptr<DefinitionsFile> old = definitions_;
+  lock.unlock();
+  if (old == nullptr || old->size < compact_at_ + kSlackBytes) return;
+  const auto file = CreateDefinitions(kNewDefinitionsFile);
+  if (file == nullptr) return;
+  lock.lock();
+  compacted_ = file;
+  lock.unlock();
+
+  const auto finish = [&](bool replaced) {
+    const std::lock_guard finishing(mutex_);
+    compacted_ = nullptr;
+    if (replaced && problems_ != nullptr) definitions_ = file;
+  };
+  try {
+    finish(Append(*file, AliveDefinitions()) &&
+           Rename(kNewDefinitionsFile, kDefinitionsFile));
+  } catch (const std::exception&) {
+    finish(false);
+    throw;
   }
-  const ColdSection section;
-  const std::scoped_lock locks(ColdMutex(), mutex_);
-  std::string text;
-  for (const Definition& definition : Registry::Get().Alive()) {
-    text += DefinitionLine(definition);
-  }
-  Replace(kDefinitionsFile, text);
-  compact_at_ = 2 * text.size();
+  compact_at_ = 2 * file->size;
 }
 
 }  // namespace ringtrace::internal

@@ -4,6 +4,8 @@
 #ifndef RINGTRACE_WRITERS_LIVE_BLACK_BOX_H_
 #define RINGTRACE_WRITERS_LIVE_BLACK_BOX_H_
 
+#include <unistd.h>
+
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -20,15 +22,20 @@
 
 namespace ringtrace::internal {
 
+// No lock is held over a write, so a slow disk holds up only the thread that
+// writes.
 class BlackBox final : public RingStore, public RecordSink {
  public:
+  using WriteCall = ssize_t (*)(int fd, const void* bytes, size_t size);
+
   // Makes a private folder in `parent`, and `parent` too if need be. Null, and
   // reported, if it cannot. `problems` must live until Remove.
   static std::shared_ptr<BlackBox> Make(const std::string& parent,
-                                        Problems& problems);
+                                        Problems& problems,
+                                        WriteCall write_call = write);
 
-  BlackBox(std::string folder, Problems& problems)
-      : folder_(std::move(folder)), problems_(&problems) {}
+  BlackBox(std::string folder, Problems& problems, WriteCall write_call)
+      : folder_(std::move(folder)), write_(write_call), problems_(&problems) {}
 
   // A box is of no use before the first sweep. The wait is short, since the
   // caller may hold a lock that the flusher needs.
@@ -38,7 +45,7 @@ class BlackBox final : public RingStore, public RecordSink {
   void Remove();
 
   void* Map(size_t bytes) override;
-  void Define(const Definition& definition) override;
+  void Define(absl::Span<const Definition> definitions) noexcept override;
 
   void OnStart(const ProcessInfo& process) override;
   void OnDefinition(const Definition& definition) override;
@@ -47,25 +54,40 @@ class BlackBox final : public RingStore, public RecordSink {
   void OnCheckpoint(Checkpoint checkpoint) override;
 
  private:
-  // These need mutex_, and report a failure.
-  bool Write(const GuardedFd& file, uint64_t offset, const std::string& text);
-  void Replace(const char* name, const std::string& text);
+  // Threads append whole lines to it, several at once.
+  struct DefinitionsFile {
+    GuardedFd fd;  // Guarded by mutex_.
+    std::atomic<uint64_t> size{0};
+  };
+
+  bool removed();
+
+  // These report a failure.
+  std::shared_ptr<DefinitionsFile> CreateDefinitions(const char* name);
+  bool Append(DefinitionsFile& file, absl::Span<const Definition> definitions);
+  // `size` is that of the file afterwards.
+  bool Write(int fd, const std::string& text, uint64_t size);
+  bool Rename(const char* from, const char* to);
   bool Fail(int error);
 
+  // Opens the file again if the host has closed it. -1 on failure.
+  int DescriptorOf(DefinitionsFile& file);
+  void WriteState(const std::string& text);
   void CompactDefinitions();
 
   const std::string folder_;  // It ends in '/'.
-
-  // Taken after ColdMutex, never before.
-  std::mutex mutex_;
-  Problems* problems_;  // Null once removed.
-  GuardedFd lock_;      // Locked for as long as the process lives.
-  GuardedFd definitions_;
-  uint64_t definitions_size_ = 0;
-  uint32_t ring_files_ = 0;
+  const WriteCall write_;
+  GuardedFd lock_;  // Locked for as long as the process lives.
+  std::atomic<uint32_t> ring_files_{0};
   std::atomic<bool> has_state_{false};
 
-  // For the flusher alone.
+  std::mutex mutex_;
+  Problems* problems_;  // Null once removed.
+  std::shared_ptr<DefinitionsFile> definitions_;
+  // While it is being made to replace that, it gets new definitions too.
+  std::shared_ptr<DefinitionsFile> compacted_;
+
+  // For the thread that calls the RecordSink alone.
   std::string process_text_;
   OpenSpans open_;
   absl::flat_hash_map<uint32_t, std::vector<uint32_t>> subgraphs_by_session_;

@@ -2,14 +2,22 @@
 
 #include <sys/stat.h>
 
+#include <atomic>
+#include <chrono>
 #include <csignal>
 #include <filesystem>
+#include <future>
+#include <sstream>
+#include <thread>
 
+#include "core/record/threads.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/support/child_process.h"
+#include "tests/support/net.h"
 #include "tests/support/rig.h"
 #include "tests/support/temp_dir.h"
+#include "writers/live/black_box.h"
 
 namespace ringtrace::test {
 namespace {
@@ -128,6 +136,146 @@ TEST_F(BlackBoxTest, DamageIsSaidAndTheRestIsRead) {
   WriteFile(dir_.Path("state.json"), R"({"version":2})");
   EXPECT_THAT(std::string(Recover(dir_.path()).message()),
               testing::HasSubstr("needs a newer ringtrace"));
+}
+
+TEST_F(BlackBoxTest, DefinitionsMayComeTwiceAndBeforeTheirParents) {
+  std::filesystem::copy(TESTS_FOLDER "/writers/live/black_box_v1", dir_.path());
+  const std::string lines = ReadFile(dir_.Path("definitions.jsonl"));
+  std::string reversed;
+  std::istringstream in(lines);
+  for (std::string line; std::getline(in, line);) {
+    reversed.insert(0, line + "\n");
+  }
+  WriteFile(dir_.Path("definitions.jsonl"), reversed + lines);
+  ASSERT_EQ(Recover(dir_.path()), absl::OkStatus());
+  ExpectThreeWholeRuns();
+  EXPECT_EQ(trace_.faults[internal::Fault::kBadRecord], 0U);
+}
+
+// A recording into a box in this process, with sweeps where the test wants
+// them, and a disk on which it can stall a write.
+class OwnBlackBoxTest : public BlackBoxTest {
+ protected:
+  OwnBlackBoxTest() {
+    const internal::ColdSection section;
+    sweeper_.Begin();
+    internal::Activate(recording_);
+  }
+
+  ~OwnBlackBoxTest() override {
+    const internal::ColdSection section;
+    internal::Deactivate();
+    internal::ReleaseRings();
+    box_->Remove();
+    EXPECT_THAT(dir_.List(), testing::IsEmpty());
+    EXPECT_EQ(problems_.Message(), "");
+  }
+
+  static ssize_t StallingWrite(int fd, const void* bytes, size_t size) {
+    if (std::exchange(stall_next_write, false)) {
+      for (stalled = true; stalled;) std::this_thread::yield();
+    }
+    return write(fd, bytes, size);
+  }
+
+  // Calls `meanwhile` while the first write of `slow` is stalled.
+  template <typename Slow, typename Meanwhile>
+  static void WhileStalled(Slow slow, Meanwhile meanwhile) {
+    std::thread writer([&slow] {
+      stall_next_write = true;
+      slow();
+    });
+    while (!stalled) std::this_thread::yield();
+    const auto other = std::async(std::launch::async, meanwhile);
+    // The limit only turns a deadlock into a failure.
+    EXPECT_EQ(other.wait_for(std::chrono::minutes(1)),
+              std::future_status::ready);
+    stalled = false;
+    writer.join();
+  }
+
+  std::string Path(const std::string& name) const {
+    return dir_.Path(dir_.List().at(0)) + "/" + name;
+  }
+  std::string Definitions() const {
+    return ReadFile(Path("definitions.jsonl"));
+  }
+
+  // Describes an op, and runs it as the first event of its thread.
+  void DescribeAndRun(const std::string& name) const {
+    const Op op = net_.main.AddOp(name);
+    EXPECT_THAT(Definitions(), testing::HasSubstr(name));
+    RINGTRACE_RUN(run, net_.main);
+    RINGTRACE_OP(run, op);
+  }
+
+  // The labels of the spans in the box.
+  std::vector<std::string> Recovered() {
+    EXPECT_EQ(Recover(dir_.path()), absl::OkStatus());
+    EXPECT_EQ(trace_.faults[internal::Fault::kBadRecord], 0U);
+    std::vector<std::string> labels;
+    for (const SeenSpan& span : seen_.spans) labels.push_back(span.label);
+    return labels;
+  }
+
+  internal::RecordingSettings Settings() const {
+    internal::RecordingSettings settings = InjectedSettings(1 << 16);
+    settings.usage = internal::UsageMode::kOff;
+    settings.store = box_;
+    return settings;
+  }
+
+  static inline thread_local bool stall_next_write = false;
+  static inline std::atomic<bool> stalled{false};
+
+  Net net_;
+  internal::Problems problems_;
+  const std::shared_ptr<internal::BlackBox> box_ =
+      internal::BlackBox::Make(dir_.path(), problems_, StallingWrite);
+  const std::shared_ptr<internal::Recording> recording_ =
+      std::make_shared<internal::Recording>(Settings());
+  internal::Sweeper sweeper_{*recording_, *box_};
+};
+
+TEST_F(OwnBlackBoxTest, NoOtherThreadWaitsForTheWriteOfADefinition) {
+  WhileStalled([this] { DescribeAndRun("Slow"); },
+               [this] {
+                 DescribeAndRun("Quick");
+                 sweeper_.SweepOnce();
+               });
+  EXPECT_THAT(Recovered(),
+              testing::UnorderedElementsAre("Quick", "main", "Slow", "main"));
+}
+
+TEST_F(OwnBlackBoxTest, NoOtherThreadWaitsForTheWriteOfTheState) {
+  WhileStalled([this] { sweeper_.SweepOnce(); },
+               [this] { DescribeAndRun("Quick"); });
+  EXPECT_THAT(Recovered(), testing::ElementsAre("Quick", "main"));
+}
+
+TEST_F(OwnBlackBoxTest, CompactionHoldsUpNoOtherThreadAndMissesNothing) {
+  for (int i = 0; i < 4200; ++i) const Session ended(std::string(1000, 'x'));
+  sweeper_.SweepOnce();
+  const size_t before = Definitions().size();
+  WhileStalled([this] { box_->OnCheckpoint(internal::Checkpoint::kTick); },
+               [this] { DescribeAndRun("During"); });
+  std::thread([this] { DescribeAndRun("After"); }).join();
+  EXPECT_LT(Definitions().size() + 4'000'000, before);
+  EXPECT_THAT(Recovered(),
+              testing::UnorderedElementsAre("During", "main", "After", "main"));
+}
+
+TEST_F(OwnBlackBoxTest, DefinitionsGoOnAfterTheHostClosesTheirFile) {
+  const std::string path = Path("definitions.jsonl");
+  int closed = 0;
+  for (const auto& fd : std::filesystem::directory_iterator("/proc/self/fd")) {
+    std::error_code error;
+    if (!std::filesystem::equivalent(fd.path(), path, error)) continue;
+    close(std::stoi(fd.path().filename()));
+    ++closed;
+  }
+  ASSERT_EQ(closed, 1);
+  std::thread([this] { DescribeAndRun("Later"); }).join();
 }
 
 }  // namespace

@@ -4,10 +4,15 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <set>
+#include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "core/record/ring_store.h"
 #include "simdjson.h"
 #include "writers/capture/black_box_format.h"
@@ -87,6 +92,57 @@ Definition ParseBoxDefinition(BoxValue line) {
   op.data_type = BoxText(line.at(14));
   op.flops = number(15);
   return definition;
+}
+
+// Threads write their definitions side by side, so one may come twice, or
+// before its parent. Returns each once, and after its parent if that is there
+// at all.
+std::vector<Definition> ParentsFirst(std::vector<Definition> written) {
+  using Type = Definition::Type;
+  std::vector<Definition> ordered;
+  std::set<std::pair<uint32_t, Type>> seen;
+  std::set<uint32_t> placed = {kNoId};
+  std::multimap<uint32_t, Definition> by_missing_parent;
+  for (Definition& definition : written) {
+    if (!seen.emplace(definition.id, definition.type).second) continue;
+    const uint32_t parent = definition.type == Type::kSessionEnd
+                                ? definition.id
+                                : definition.parent;
+    if (placed.count(parent) == 0) {
+      by_missing_parent.emplace(parent, std::move(definition));
+      continue;
+    }
+    ordered.push_back(std::move(definition));
+    for (size_t i = ordered.size() - 1; i < ordered.size(); ++i) {
+      placed.insert(ordered[i].id);
+      const auto [first, last] = by_missing_parent.equal_range(ordered[i].id);
+      for (auto child = first; child != last; ++child) {
+        ordered.push_back(std::move(child->second));
+      }
+      by_missing_parent.erase(first, last);
+    }
+  }
+  for (auto& [parent, orphan] : by_missing_parent) {
+    ordered.push_back(std::move(orphan));
+  }
+  return ordered;
+}
+
+// The numbers in the names of the ring files. Some may be missing.
+std::set<uint32_t> BoxRingFiles(const std::string& folder) {
+  std::set<uint32_t> numbers;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end;
+       !error && entry != end; entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    absl::string_view digits = name;
+    uint32_t number = 0;
+    if (absl::ConsumePrefix(&digits, "ring-") &&
+        absl::SimpleAtoi(digits, &number)) {
+      numbers.insert(number);
+    }
+  }
+  return numbers;
 }
 
 void ParseBoxState(BoxValue state, BoxContent& box) {
@@ -204,17 +260,13 @@ absl::Status LoadBlackBox(const std::string& folder, BoxContent& box,
     }
   }
 
+  box.definitions = ParentsFirst(std::move(box.definitions));
   if (box.definitions.empty() && !box.runs.empty()) damaged(path);
 
-  // A missing file must not hide those after it.
-  const size_t swept_rings = box.rings.size();
-  for (number = 0;; ++number) {
-    path = absl::StrCat(folder, "/ring-", number);
+  for (const uint32_t file : BoxRingFiles(folder)) {
+    path = absl::StrCat(folder, "/ring-", file);
     const absl::Status read = ReadBoxFile(path, bytes);
-    if (absl::IsNotFound(read)) {
-      if (number >= swept_rings) break;
-      continue;
-    }
+    if (absl::IsNotFound(read)) continue;
     if (!read.ok() || !LoadBoxRing(bytes, box)) damaged(path);
   }
   for (const auto& [index, ring] : box.rings) {
