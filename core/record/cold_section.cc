@@ -10,7 +10,7 @@
 namespace ringtrace::internal {
 namespace {
 
-Cursor role_cursors[4];
+Cursor role_cursors[5];
 std::mutex cold_mutex;
 pthread_once_t fork_handlers_once = PTHREAD_ONCE_INIT;
 Cursor* cursor_before_fork;  // Guarded by cold_mutex.

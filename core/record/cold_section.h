@@ -13,6 +13,7 @@ namespace ringtrace::internal {
 // What the cursor of a thread without a ring says about it.
 enum class Role {
   kHost,      // It gets a ring at its first event.
+  kRefused,   // It got none, and asks again only when that may have changed.
   kCold,      // In a ColdSection: its events are the library's doing.
   kFlusher,   // Likewise, and it cannot wait for the flusher.
   kListener,  // The flusher, in the host's code: its events are dropped.

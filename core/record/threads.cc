@@ -44,9 +44,14 @@ bool has_exit_key;
 std::atomic<uint32_t> current_generation;
 std::atomic<uint32_t> first_lease;
 
-// While they are equal, a thread need not take the lock to find no ring.
-std::atomic<uint32_t> rings_returned;
+// Counts the times that a ring may have become available. A thread that got
+// none need not take the lock to find none again, for as long as they are
+// equal.
+std::atomic<uint32_t> ring_chances;
 std::atomic<uint32_t> out_of_rings_at;
+
+// Relaxed: only the flusher of the current recording uses it.
+std::atomic<int64_t> tended_ns;
 
 std::atomic<bool> is_paused;
 
@@ -79,7 +84,7 @@ void ReturnToPool(Producer& producer) {
   const std::shared_ptr<Producer> last_share = std::move(producer.keep_alive);
   // Pairs with the acquire load in TakeIdle.
   producer.user.store(0, std::memory_order_release);
-  ++rings_returned;
+  ++ring_chances;
 }
 
 // Takes the thread's ring from it, if it has one.
@@ -175,7 +180,6 @@ void ShowToLeakCheckers(const std::shared_ptr<Producer>& producer) {
 Producer* TakeOrMakeRing(uint32_t generation) {
   std::unique_lock lock(ColdMutex());
   if (!IsCurrentGeneration(generation)) return nullptr;
-  const uint32_t returned = rings_returned;
   if (const auto idle = TakeIdle()) return Claim(idle);
   if (pool->all.size() < kMaxRings) {
     // Touching the pages takes a millisecond, which others need not wait for.
@@ -200,11 +204,10 @@ Producer* TakeOrMakeRing(uint32_t generation) {
       return Claim(made);
     }
   }
-  out_of_rings_at = returned;
   return nullptr;
 }
 
-bool OutOfRings() { return out_of_rings_at == rings_returned; }
+bool OutOfRings() { return out_of_rings_at == ring_chances; }
 
 void WatchForThreadExit() {
   const std::lock_guard lock(ColdMutex());
@@ -220,6 +223,8 @@ Producer* Attach(uint32_t generation) {
   constexpr int64_t kWatchWaitNs = 2'000'000;
   ColdSection section;
   Detach(section);
+  section.cursor() = RoleCursor(Role::kHost);
+  const uint32_t chances = ring_chances;
   Producer* producer = nullptr;
   try {
     if (const auto recording = RecordingOf(generation)) {
@@ -229,9 +234,13 @@ Producer* Attach(uint32_t generation) {
       request.Await(kWatchWaitNs);
     }
   } catch (const std::exception&) {
-    process_faults.Add(Fault::kThreadLimit);
+    // Without memory there is no ring, which the caller counts.
   }
-  if (producer == nullptr) return nullptr;
+  if (producer == nullptr) {
+    out_of_rings_at = chances;
+    section.cursor() = RoleCursor(Role::kRefused);
+    return nullptr;
+  }
   WatchForThreadExit();
   if (!producer->Adopt()) {
     ReturnToPool(*producer);
@@ -258,12 +267,20 @@ void Activate(std::shared_ptr<Recording> recording) {
   }
   pool = fresh.release();
   first_lease.store(NewLease(), std::memory_order_relaxed);
-  ++rings_returned;
+  ++ring_chances;
   last_generation = last_generation % (kSkippedBit - 1) + 1;
   SetGeneration(last_generation);
   PublishPause();
   lock.unlock();
   alive.Store();
+}
+
+void TendRings(int64_t now_ns) {
+  constexpr int64_t kPeriodNs = 100'000'000;
+  const int64_t since_ns = now_ns - tended_ns.load(std::memory_order_relaxed);
+  if (since_ns >= 0 && since_ns < kPeriodNs) return;
+  tended_ns.store(now_ns, std::memory_order_relaxed);
+  ++ring_chances;  // There may be memory again.
 }
 
 void SetPaused(bool paused) {
@@ -303,13 +320,11 @@ void StopWatchingThreads() {
 Producer* NewProducerFor(uint32_t generation, Fault loss) {
   if (!IsCurrentGeneration(generation) || InLibrary()) return nullptr;
   if (!HasRole(Role::kListener)) {
-    if (!OutOfRings()) {
+    if (!HasRole(Role::kRefused) || !OutOfRings()) {
       if (Producer* const producer = Attach(generation)) return producer;
       if (!IsCurrentGeneration(generation)) return nullptr;
     }
-    if (OutOfRings()) {
-      CountFault(Fault::kThreadLimit);
-    }
+    if (HasRole(Role::kRefused)) CountFault(Fault::kThreadLimit);
   }
   CountFault(loss);
   return nullptr;

@@ -24,6 +24,10 @@ void Deactivate();
 // Once nobody reads them: frees the rings, each when its thread lets go.
 void ReleaseRings();
 
+// For the flusher, after each sweep. Lets threads that got no ring ask again.
+// It does so only now and then, by the recording's `now_ns`.
+void TendRings(int64_t now_ns);
+
 // Holds for this and later recordings. It takes no lock.
 void SetPaused(bool paused);
 
