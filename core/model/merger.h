@@ -41,6 +41,14 @@ class Merger {
     if (ring >= queues_.size()) queues_.resize(ring + size_t{1});
     std::vector<Record>& queue = queues_[ring].records;
     queue.insert(queue.end(), records.begin(), records.end());
+    queues_[ring].silent_drains = 0;
+  }
+
+  // How many records it holds memory for.
+  size_t capacity() const {
+    size_t records = 0;
+    for (const Queue& queue : queues_) records += queue.records.capacity();
+    return records;
   }
 
   // Calls `handle(ring, position, turn)` for each record up to tick `cutoff`
@@ -88,10 +96,14 @@ class Merger {
   }
 
  private:
+  // A ring's thread may have ended, and its queue be as large as the ring.
+  static constexpr uint32_t kDrainsToKeepMemory = 64;
+
   struct Queue {
     std::vector<Record> records;
     size_t next = 0;
     Turn turn = Turn::kFirst;  // Of the next record.
+    uint32_t silent_drains = 0;
   };
 
   static uint64_t Due(const Record& record, Turn turn) {
@@ -134,6 +146,9 @@ class Merger {
       records.erase(records.begin(),
                     records.begin() + static_cast<ptrdiff_t>(queue.next));
       queue.next = 0;
+      if (records.empty() && ++queue.silent_drains == kDrainsToKeepMemory) {
+        records = std::vector<Record>();
+      }
       for (const Record& record : records) {
         if (record.kind() == Kind::kMore) continue;
         overdue_ = std::max(overdue_, Due(record, queue.turn));

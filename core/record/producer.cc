@@ -43,9 +43,9 @@ uint32_t NewLease() {
 }
 
 Producer::Producer(std::shared_ptr<Recording> recording,
-                   uint32_t start_generation, Record* memory)
+                   uint32_t start_generation, File file)
     : Ring(recording->settings.ring_slots, recording->settings.first_position,
-           memory),
+           file),
       recording_(std::move(recording)),
       generation_(start_generation),
       budget_(recording_->settings.usage) {
@@ -277,6 +277,7 @@ bool Producer::FindRoom(int32_t needed, bool may_cancel) {
 bool Producer::TakeOrDrop(int32_t count) {
   if (room < count && !FindRoom(count, /*may_cancel=*/true)) {
     Count(Fault::kDropped);
+    if (drained()) Count(Fault::kDepthLimit);
     return false;
   }
   room -= count;
@@ -294,8 +295,10 @@ void Producer::Renew() {
 void Producer::CancelReservationsIfMany() {
   // The flusher holds each open span in memory, so they must not pile up.
   constexpr uint32_t kMaxCancelledSlots = 1 << 17;
+  // Ordinary nesting keeps its slots, however full the ring is.
+  const auto few = static_cast<int32_t>(std::max(capacity() / 8, 32U));
   const int32_t of_spans = reserved() - SlotsOfThread();
-  if (of_spans <= static_cast<int32_t>(std::max(capacity() / 8, 4U))) return;
+  if (of_spans <= few) return;
   // A lease is done with when all of its guards have ended. That of a run which
   // is not recorded has no slots to show for it.
   auto cancelled = static_cast<uint32_t>(of_spans);

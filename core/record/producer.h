@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "absl/types/span.h"
 #include "core/record/listener_timeout.h"
@@ -43,9 +44,9 @@ class Producer : public Ring {
     int64_t end_ns;
   };
 
-  // `memory` is as for Ring.
+  // `file` is as for Ring.
   Producer(std::shared_ptr<Recording> recording, uint32_t start_generation,
-           Record* memory = nullptr);
+           File file = {});
 
   // Unlike the fields of Cursor, these hold with any clock.
   uint32_t own_generation() const { return generation_; }
@@ -86,6 +87,8 @@ class Producer : public Ring {
   std::shared_ptr<Producer> keep_alive;
   // That thread's id, or 0 while the ring is free to be taken.
   std::atomic<int> user{0};
+  // When the flusher first found it free and drained. Guarded by ColdMutex.
+  std::optional<int64_t> idle_since_ns;
 
  private:
   uint64_t Now() const {

@@ -11,16 +11,21 @@
 #include <utility>
 
 #include "absl/types/span.h"
+#include "core/record/ring_store.h"
 #include "ringtrace/internal/abi.h"
 
 namespace ringtrace::internal {
 
 class Ring : public Cursor {
  public:
-  // `capacity` is a power of two. Unless `memory` is given for the slots, it
-  // maps its own; if that fails, ok() is false.
-  explicit Ring(uint32_t capacity, uint32_t first_position = 0,
-                Record* memory = nullptr);
+  // Where the slots lie: in a file of a store, or else in ordinary memory.
+  struct File {
+    RingStore* store;
+    uint32_t number;
+  };
+
+  // `capacity` is a power of two. It calls MapSlots.
+  explicit Ring(uint32_t capacity, uint32_t first_position = 0, File file = {});
   Ring(const Ring&) = delete;
   Ring& operator=(const Ring&) = delete;
   ~Ring();
@@ -29,6 +34,13 @@ class Ring : public Cursor {
   uint32_t capacity() const { return mask + 1; }
 
   // The writer's side.
+
+  // Gets memory for the slots, touched so that recording causes no page fault.
+  // If that fails, ok() is false.
+  void MapSlots();
+  // Gives it back, which needs the ring to be drained. The positions stay as
+  // they are, and a file keeps the latest records.
+  void ReleaseSlots();
 
   // Slots outside `room`, for ends that could not be reserved because they may
   // come on any thread.
@@ -108,7 +120,11 @@ class Ring : public Cursor {
  private:
   static constexpr size_t kCacheLine = 64;
 
-  const bool owns_slots_;
+  size_t slot_bytes() const { return capacity() * sizeof(Record); }
+  void FreeOldRecordsInFile();
+  void UnmapSlots();
+
+  const File file_;
   uint32_t seen_tail_;
   int32_t withheld_ = 0;
   std::atomic<size_t> dropped_{0};

@@ -14,7 +14,7 @@ namespace ringtrace::internal {
 // for a disk, so none is made under ColdMutex.
 class RingStore {
  public:
-  // A ring's mapping is a Label, then its Producer, then from here its slots.
+  // A ring's file is a Label, then its Producer, then from here its slots.
   static constexpr size_t kSlotsAt = 4096;
   static constexpr size_t kProducerAt = 64;
 
@@ -27,9 +27,13 @@ class RingStore {
 
   virtual ~RingStore() = default;
 
-  // Zeroed and populated memory, which the caller unmaps. Null if there
-  // is none, in which case the ring goes to ordinary memory.
-  virtual void* Map(size_t bytes) = 0;
+  // The number of a file that is yet to be mapped.
+  virtual uint32_t NewFile() = 0;
+  // The first `bytes` of a file, populated, which the caller unmaps. What was
+  // never written is zero. Null on failure.
+  virtual void* Map(uint32_t file, size_t bytes) noexcept = 0;
+  // For a file that has not become a ring.
+  virtual void Delete(uint32_t file) = 0;
 
   // The Registry has them already. They may come after their own children.
   virtual void Define(absl::Span<const Definition> definitions) noexcept = 0;

@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <exception>
 #include <mutex>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -32,6 +34,9 @@ struct RingPool {
   std::shared_ptr<Recording> recording;
   std::vector<std::shared_ptr<Producer>> all;
 };
+
+// So many idle rings keep their memory.
+constexpr size_t kEnoughIdle = 4;
 
 // Guarded by ColdMutex.
 RingPool* pool;
@@ -82,9 +87,10 @@ void SetGeneration(uint32_t generation) {
 // Takes no lock: a host's fork handler may be waiting for this thread to end.
 void ReturnToPool(Producer& producer) {
   const std::shared_ptr<Producer> last_share = std::move(producer.keep_alive);
-  // Pairs with the acquire load in TakeIdle.
+  const bool usable = producer.ok();
+  // Pairs with the acquire load in IsIdle.
   producer.user.store(0, std::memory_order_release);
-  ++ring_chances;
+  if (usable) ++ring_chances;
 }
 
 // Takes the thread's ring from it, if it has one.
@@ -115,55 +121,92 @@ void ReclaimFromTheDead() {
   }
 }
 
-// The idle ring with most room, unless a new one would serve better.
-std::shared_ptr<Producer> TakeIdle() {
-  constexpr size_t kEnoughIdle = 4;
+bool IsIdle(const Producer& producer) {
+  // Pairs with the release store in ReturnToPool.
+  return producer.user.load(std::memory_order_acquire) == 0;
+}
+
+// The idle ring with most room, of those that have their memory, unless a fresh
+// one would serve better.
+std::shared_ptr<Producer> FindIdle() {
   constexpr size_t kReclaimEvery = 16;
   if (pool->all.size() % kReclaimEvery == 0) ReclaimFromTheDead();
   std::shared_ptr<Producer> best;
   size_t idle = 0;
+  bool can_grow = pool->all.size() < kMaxRings;
   for (const auto& producer : pool->all) {
-    // Pairs with the release store in ReturnToPool.
-    if (producer->user.load(std::memory_order_acquire) != 0) continue;
+    if (!IsIdle(*producer)) continue;
+    if (!producer->ok()) {
+      can_grow = true;
+      continue;
+    }
     ++idle;
     producer->ForgetReservations();
     if (best == nullptr || producer->room > best->room) best = producer;
   }
-  if (best != nullptr && idle < kEnoughIdle && pool->all.size() < kMaxRings &&
+  if (best != nullptr && idle < kEnoughIdle && can_grow &&
       best->room < static_cast<int32_t>(best->capacity() / 2)) {
     return nullptr;
   }
   return best;
 }
 
+// A ring whose memory was given back.
+std::shared_ptr<Producer> FindReleased() {
+  for (const auto& producer : pool->all) {
+    if (IsIdle(*producer) && !producer->ok()) return producer;
+  }
+  return nullptr;
+}
+
 Producer* Claim(const std::shared_ptr<Producer>& producer) {
   producer->keep_alive = producer;
+  producer->idle_since_ns.reset();
   producer->user = static_cast<int>(syscall(SYS_gettid));
   return producer.get();
 }
 
-// In a store, the Producer lies in the mapping too, since it holds the head.
+// In a store, the Producer lies in the file too, since it holds the head. It
+// has a mapping of its own, which outlasts that of the slots. Null on failure.
+std::shared_ptr<Producer> MakeRingIn(
+    Ring::File file, const std::shared_ptr<Recording>& recording,
+    uint32_t generation, RingStore::Label*& label) {
+  static_assert(RingStore::kProducerAt + sizeof(Producer) <=
+                RingStore::kSlotsAt);
+  const auto unmap = [](char* start) { munmap(start, RingStore::kSlotsAt); };
+  std::unique_ptr<char, decltype(unmap)> start(
+      static_cast<char*>(file.store->Map(file.number, RingStore::kSlotsAt)),
+      unmap);
+  if (start == nullptr) return nullptr;
+  auto* const producer = new (start.get() + RingStore::kProducerAt)
+      Producer(recording, generation, file);
+  char* const memory = start.release();
+  std::shared_ptr<Producer> made(producer, [memory, unmap](Producer* mapped) {
+    mapped->~Producer();
+    unmap(memory);
+  });
+  if (!made->ok()) return nullptr;
+  label =
+      new (memory) RingStore::Label{0, 0, recording->settings.first_position};
+  return made;
+}
+
+// If the store fails, the ring goes to ordinary memory.
 std::shared_ptr<Producer> MakeRing(const std::shared_ptr<Recording>& recording,
                                    uint32_t generation,
                                    RingStore::Label*& label) {
-  static_assert(RingStore::kProducerAt + sizeof(Producer) <=
-                RingStore::kSlotsAt);
-  const RecordingSettings& settings = recording->settings;
-  const size_t bytes =
-      RingStore::kSlotsAt + settings.ring_slots * sizeof(Record);
-  char* const memory = settings.store == nullptr
-                           ? nullptr
-                           : static_cast<char*>(settings.store->Map(bytes));
-  if (memory == nullptr)
-    return std::make_shared<Producer>(recording, generation);
-  label = new (memory) RingStore::Label{0, 0, settings.first_position};
-  return {new (memory + RingStore::kProducerAt)
-              Producer(recording, generation,
-                       reinterpret_cast<Record*>(memory + RingStore::kSlotsAt)),
-          [memory, bytes](Producer* producer) {
-            producer->~Producer();
-            munmap(memory, bytes);
-          }};
+  if (RingStore* const store = recording->settings.store.get()) {
+    const Ring::File file = {store, store->NewFile()};
+    try {
+      if (auto made = MakeRingIn(file, recording, generation, label)) {
+        return made;
+      }
+    } catch (const std::bad_alloc&) {
+      // As any other failure.
+    }
+    store->Delete(file.number);
+  }
+  return std::make_shared<Producer>(recording, generation);
 }
 
 // The host's leak checker does not look into a mapping, and would take what
@@ -180,9 +223,18 @@ void ShowToLeakCheckers(const std::shared_ptr<Producer>& producer) {
 Producer* TakeOrMakeRing(uint32_t generation) {
   std::unique_lock lock(ColdMutex());
   if (!IsCurrentGeneration(generation)) return nullptr;
-  if (const auto idle = TakeIdle()) return Claim(idle);
+  if (const auto idle = FindIdle()) return Claim(idle);
+  // Touching the pages takes a millisecond, which others need not wait for.
+  if (const auto released = FindReleased()) {
+    Claim(released);
+    lock.unlock();
+    released->MapSlots();
+    if (released->ok()) return released.get();
+    ReturnToPool(*released);
+    lock.lock();
+    if (!IsCurrentGeneration(generation)) return nullptr;
+  }
   if (pool->all.size() < kMaxRings) {
-    // Touching the pages takes a millisecond, which others need not wait for.
     const std::shared_ptr<Recording> recording = pool->recording;
     lock.unlock();
     RingStore::Label* label = nullptr;
@@ -205,6 +257,35 @@ Producer* TakeOrMakeRing(uint32_t generation) {
     }
   }
   return nullptr;
+}
+
+// A ring is released once it has been free and drained for a while, so that a
+// host which starts threads for each request does not map them each time.
+void ReleaseIdleRings(int64_t now_ns) {
+  constexpr int64_t kIdleNs = 1'000'000'000;
+  // Each takes a moment, in which the other rings are not swept.
+  constexpr size_t kMostAtOnce = 64;
+  std::array<Producer*, kMostAtOnce> chosen = {};
+  size_t count = 0;
+  const ColdSection section;
+  std::unique_lock lock(ColdMutex());
+  if (pool == nullptr) return;
+  size_t idle = 0;
+  for (const auto& producer : pool->all) {
+    if (count == chosen.size()) break;
+    if (!IsIdle(*producer) || !producer->ok()) continue;
+    producer->Refill();
+    if (!producer->drained()) continue;
+    if (!producer->idle_since_ns) producer->idle_since_ns = now_ns;
+    if (++idle > kEnoughIdle && now_ns - *producer->idle_since_ns >= kIdleNs) {
+      chosen[count++] = Claim(producer);
+    }
+  }
+  lock.unlock();
+  for (size_t i = 0; i < count; ++i) {
+    chosen[i]->ReleaseSlots();
+    ReturnToPool(*chosen[i]);
+  }
 }
 
 bool OutOfRings() { return out_of_rings_at == ring_chances; }
@@ -280,6 +361,7 @@ void TendRings(int64_t now_ns) {
   const int64_t since_ns = now_ns - tended_ns.load(std::memory_order_relaxed);
   if (since_ns >= 0 && since_ns < kPeriodNs) return;
   tended_ns.store(now_ns, std::memory_order_relaxed);
+  ReleaseIdleRings(now_ns);
   ++ring_chances;  // There may be memory again.
 }
 

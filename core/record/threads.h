@@ -24,8 +24,9 @@ void Deactivate();
 // Once nobody reads them: frees the rings, each when its thread lets go.
 void ReleaseRings();
 
-// For the flusher, after each sweep. Lets threads that got no ring ask again.
-// It does so only now and then, by the recording's `now_ns`.
+// For the flusher, after each sweep. Gives back the memory of rings that have
+// long been idle, and lets threads that got no ring ask again. It does so only
+// now and then, by the recording's `now_ns`.
 void TendRings(int64_t now_ns);
 
 // Holds for this and later recordings. It takes no lock.

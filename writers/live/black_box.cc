@@ -11,7 +11,6 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <exception>
 #include <system_error>
 #include <utility>
@@ -75,7 +74,7 @@ std::vector<Definition> AliveDefinitions() {
 }
 
 GuardedFd CreatePrivate(const std::string& path, int flags = 0) {
-  GuardedFd file = GuardedFd::Open(path, O_RDWR | O_CREAT | O_TRUNC | flags);
+  GuardedFd file = GuardedFd::Open(path, O_RDWR | O_CREAT | flags);
   if (file.Get() >= 0) fchmod(file.Get(), S_IRUSR | S_IWUSR);
   return file;
 }
@@ -126,9 +125,7 @@ void BlackBox::Remove() {
                              kDefinitionsFile, kLockFile}) {
       unlink((folder_ + name).c_str());
     }
-    for (uint32_t i = 0; i < ring_files_; ++i) {
-      unlink(absl::StrCat(folder_, "ring-", i).c_str());
-    }
+    for (uint32_t i = 0; i < ring_files_; ++i) Delete(i);
     if (rmdir(folder_.c_str()) == 0 || errno != ENOTEMPTY) break;
   }
   lock_ = {};
@@ -139,11 +136,23 @@ bool BlackBox::removed() {
   return problems_ == nullptr;
 }
 
-void* BlackBox::Map(size_t bytes) {
-  if (removed()) return nullptr;
-  const GuardedFd file =
-      CreatePrivate(absl::StrCat(folder_, "ring-", ring_files_++));
-  const int fd = file.Get();
+std::string BlackBox::RingPath(uint32_t file) const {
+  return absl::StrCat(folder_, "ring-", file);
+}
+
+void* BlackBox::Map(uint32_t file, size_t bytes) noexcept {
+  try {
+    return removed() ? nullptr : MapRing(file, bytes);
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
+
+void BlackBox::Delete(uint32_t file) { unlink(RingPath(file).c_str()); }
+
+void* BlackBox::MapRing(uint32_t file, size_t bytes) {
+  const GuardedFd opened = CreatePrivate(RingPath(file));
+  const int fd = opened.Get();
   // Space is taken now: a full disk would later be a SIGBUS in the host.
   const int error = fd < 0 || !WithinFileLimit(bytes)
                         ? errno
@@ -156,7 +165,13 @@ void* BlackBox::Map(size_t bytes) {
     return nullptr;
   }
   // MAP_POPULATE would leave a shared page to fault at its first write.
-  return std::memset(memory, 0, bytes);
+  constexpr size_t kSmallestPage = 4096;
+  auto* const touched = static_cast<volatile char*>(memory);
+  for (size_t i = 0; i < bytes; i += kSmallestPage) {
+    const char kept = touched[i];
+    touched[i] = kept;
+  }
+  return memory;
 }
 
 void BlackBox::Define(absl::Span<const Definition> definitions) noexcept {
@@ -242,7 +257,7 @@ void BlackBox::OnCheckpoint(Checkpoint checkpoint) {
 std::shared_ptr<BlackBox::DefinitionsFile> BlackBox::CreateDefinitions(
     const char* name) {
   auto file = std::make_shared<DefinitionsFile>();
-  file->fd = CreatePrivate(folder_ + name, O_APPEND);
+  file->fd = CreatePrivate(folder_ + name, O_TRUNC | O_APPEND);
   return file->fd.Get() >= 0 || Fail(errno) ? file : nullptr;
 }
 
@@ -307,7 +322,7 @@ int BlackBox::DescriptorOf(DefinitionsFile& file) {
 
 void BlackBox::WriteState(const std::string& text) {
   if (removed()) return;
-  const GuardedFd file = CreatePrivate(folder_ + kNewStateFile);
+  const GuardedFd file = CreatePrivate(folder_ + kNewStateFile, O_TRUNC);
   if (Write(file.Get(), text, text.size())) Rename(kNewStateFile, kStateFile);
 }
 

@@ -44,7 +44,9 @@ class BlackBox final : public RingStore, public RecordSink {
   // Deletes the folder. After it, nothing is stored or reported.
   void Remove();
 
-  void* Map(size_t bytes) override;
+  uint32_t NewFile() override { return ring_files_++; }
+  void* Map(uint32_t file, size_t bytes) noexcept override;
+  void Delete(uint32_t file) override;
   void Define(absl::Span<const Definition> definitions) noexcept override;
 
   void OnStart(const ProcessInfo& process) override;
@@ -61,8 +63,10 @@ class BlackBox final : public RingStore, public RecordSink {
   };
 
   bool removed();
+  std::string RingPath(uint32_t file) const;
 
   // These report a failure.
+  void* MapRing(uint32_t file, size_t bytes);
   std::shared_ptr<DefinitionsFile> CreateDefinitions(const char* name);
   bool Append(DefinitionsFile& file, absl::Span<const Definition> definitions);
   // `size` is that of the file afterwards.

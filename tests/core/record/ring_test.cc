@@ -92,6 +92,22 @@ TEST(RingTest, ADroppedRunDropsItsOps) {
   EXPECT_EQ(rig.Faults(), "dropped 4");
 }
 
+// NOLINTNEXTLINE(misc-no-recursion)
+void Descend(Rig& rig, int depth) {
+  rig.Sweep();
+  RINGTRACE_SCOPE("level");
+  if (depth > 1) Descend(rig, depth - 1);
+}
+
+TEST(RingTest, NestingDeeperThanTheRingDropsEvenInBlockMode) {
+  internal::RecordingSettings settings = TinyRing();
+  settings.block = true;
+  Rig rig(settings);
+  Descend(rig, 40);
+  EXPECT_EQ(rig.Spans().size(), 28U);
+  EXPECT_EQ(rig.Faults(), "dropped 12, depth_limit 12");
+}
+
 TEST(RingTest, BlockModeWaitsAndLosesNothing) {
   internal::RecordingSettings settings = TinyRing();
   settings.block = true;

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <csignal>
@@ -263,6 +264,82 @@ TEST_F(OwnBlackBoxTest, CompactionHoldsUpNoOtherThreadAndMissesNothing) {
   EXPECT_LT(Definitions().size() + 4'000'000, before);
   EXPECT_THAT(Recovered(),
               testing::UnorderedElementsAre("During", "main", "After", "main"));
+}
+
+TEST_F(OwnBlackBoxTest, AReleasedRingKeepsItsLatestEventsAndIsUsedAgain) {
+  constexpr int kThreads = 8;
+  constexpr int kLong = 40'000;  // More than a ring holds.
+  const auto record = [this](const char* name, int scopes) {
+    std::array<Worker, kThreads> workers;
+    for (Worker& worker : workers) {
+      worker.Do([&] {
+        for (int i = 0; i < scopes; ++i) {
+          RINGTRACE_SCOPE(name);
+          Pass(1);
+          if (i % 10'000 == 0) sweeper_.SweepOnce();
+        }
+      });
+    }
+  };
+  const auto ring_bytes = [this] {
+    int64_t bytes = 0;
+    for (int i = 0; i < kThreads; ++i) {
+      struct stat status = {};
+      EXPECT_EQ(stat(Path("ring-" + std::to_string(i)).c_str(), &status), 0);
+      bytes += status.st_blocks * 512;
+    }
+    return bytes;
+  };
+  record("before", kLong);
+  const int64_t full = ring_bytes();
+  for (int i = 0; i < 3; ++i) {
+    Pass(1'000'000'000);
+    sweeper_.SweepOnce();
+  }
+  EXPECT_LT(ring_bytes(), full * 2 / 3);
+  record("after", 10);
+  EXPECT_GE(ring_bytes(), full);
+  EXPECT_FALSE(std::filesystem::exists(Path("ring-8")));
+
+  EXPECT_THAT(Recovered(), testing::Contains("after").Times(kThreads * 10));
+  for (const SeenSpan& span : seen_.spans) {
+    ASSERT_EQ(span.duration_ns(), 1);
+  }
+  EXPECT_THAT(notes_,
+              testing::ElementsAre(testing::HasSubstr("latest events only")));
+}
+
+TEST_F(OwnBlackBoxTest, TheReleaseOfRingsLosesNothingOfShortThreads) {
+  {
+    std::array<Worker, 8> workers;
+    for (Worker& worker : workers) worker.Do([] { RINGTRACE_SCOPE("short"); });
+  }
+  for (int i = 0; i < 3; ++i) {
+    Pass(1'000'000'000);
+    sweeper_.SweepOnce();
+  }
+  EXPECT_THAT(Recovered(), testing::Contains("short").Times(8));
+  EXPECT_THAT(notes_, testing::IsEmpty());
+}
+
+TEST_F(OwnBlackBoxTest, ARunWhoseWorkersRingWasReleasedIsNotShownWithoutOps) {
+  {
+    std::array<Worker, 5> workers;
+    for (Worker& worker : workers) worker.Do([] { RINGTRACE_INSTANT("up"); });
+    RINGTRACE_RUN(run, net_.main);
+    workers.back().Do([&] {
+      for (int i = 0; i < 5000; ++i) {
+        Pass(1);
+        RINGTRACE_OP(run, net_.conv);
+      }
+    });
+  }
+  for (int i = 0; i < 3; ++i) {
+    Pass(1'000'000'000);
+    sweeper_.SweepOnce();
+  }
+  { RINGTRACE_SCOPE("later"); }
+  EXPECT_THAT(Recovered(), testing::ElementsAre("later"));
 }
 
 TEST_F(OwnBlackBoxTest, DefinitionsGoOnAfterTheHostClosesTheirFile) {

@@ -95,13 +95,25 @@ std::vector<Record> RecordsToReplay(const BoxContent& box, uint32_t number,
   return records;
 }
 
+// The tick of the last op, if `records` have ops and no run. Otherwise 0.
+uint64_t LastOpOfWorker(const std::vector<Record>& records) {
+  uint64_t ticks = 0;
+  for (const Record& record : records) {
+    const Kind kind = record.kind();
+    if (kind == Kind::kRun || kind == Kind::kOpenRun) return 0;
+    if (kind == Kind::kOp || kind == Kind::kOpenOp) ticks = record.value;
+  }
+  return ticks;
+}
+
 // The time from which the rings of workers are whole. An earlier run would seem
-// to have had no ops.
-int64_t WorkersHorizonNs(const BoxContent& box) {
+// to have had no ops. `last_lost_op` is of the workers of which nothing is
+// left.
+int64_t WorkersHorizonNs(const BoxContent& box, uint64_t last_lost_op) {
   Timebase timebase;
   timebase.Start(box.process.start, box.process.ticks_are_ns);
   timebase.Advance(box.sweep.cutoff);
-  int64_t horizon_ns = 0;
+  int64_t horizon_ns = last_lost_op != 0 ? timebase.ToNs(last_lost_op) : 0;
   for (const auto& [number, ring] : box.rings) {
     if (ring.first == 0) continue;
     TokenSet own_runs;
@@ -188,8 +200,9 @@ void Renumberer::CountLostRuns(BoxContent& box) {
   }
 }
 
-// Returns how many records the rings have lost.
-uint64_t CutRings(BoxContent& box) {
+// Returns how many records the rings have lost, and sets `last_lost_op` for
+// WorkersHorizonNs.
+uint64_t CutRings(BoxContent& box, uint64_t& last_lost_op) {
   TokenSet begun;
   for (const BoxBegin& begin : box.open) begun.insert(TokenOf(begin));
   bool wrapped = false;
@@ -200,7 +213,9 @@ uint64_t CutRings(BoxContent& box) {
   }
   uint64_t lost = 0;
   for (auto& [number, ring] : box.rings) {
+    const uint64_t last_op = LastOpOfWorker(ring.records);
     if (wrapped) CutToWhole(box, begun, number, ring);
+    if (ring.records.empty()) last_lost_op = std::max(last_lost_op, last_op);
     lost += ring.first;
   }
   return lost;
@@ -218,7 +233,8 @@ absl::Status RecoverOne(const std::string& folder, uint64_t warmup,
         folder +
         ": a ring was full at times, so spans that were open may be missing");
   }
-  const uint64_t lost = CutRings(box);
+  uint64_t last_lost_op = 0;
+  const uint64_t lost = CutRings(box, last_lost_op);
   TokenSet open_or_closed;
   for (const BoxBegin& begin : box.open) open_or_closed.insert(TokenOf(begin));
   for (const auto& [number, ring] : box.rings) {
@@ -231,7 +247,7 @@ absl::Status RecoverOne(const std::string& folder, uint64_t warmup,
                     "run numbers may be low and open spans missing");
   }
 
-  Renumberer renumberer(sink, WorkersHorizonNs(box));
+  Renumberer renumberer(sink, WorkersHorizonNs(box, last_lost_op));
   renumberer.CountLostRuns(box);
   const FaultCounts before = trace.faults;
   Assembler assembler(trace, renumberer, lost == 0 ? warmup : 0);

@@ -194,7 +194,7 @@ bool LoadBoxRing(const std::string& bytes, BoxContent& box) {
   // Records past the head may have been half written, over the oldest ones.
   constexpr uint32_t kUnpublished = 16;
   RingStore::Label label = {};
-  if (bytes.size() <= RingStore::kSlotsAt) return false;
+  if (bytes.size() < RingStore::kSlotsAt) return false;
   std::memcpy(&label, bytes.data(), sizeof(label));
   if (label.head_at == 0) return true;  // No thread ever used it.
   const auto capacity =
@@ -217,6 +217,13 @@ bool LoadBoxRing(const std::string& bytes, BoxContent& box) {
                 &bytes[RingStore::kSlotsAt + slot * sizeof(Record)],
                 sizeof(Record));
   }
+  // A ring that was idle for long has zeros in place of its older records.
+  const auto first_left = std::find_if(
+      ring.records.begin(), ring.records.end(), [](const Record& record) {
+        return record.value != 0 || record.tag != 0 || record.arg != 0;
+      });
+  ring.first += static_cast<uint64_t>(first_left - ring.records.begin());
+  ring.records.erase(ring.records.begin(), first_left);
   return true;
 }
 
