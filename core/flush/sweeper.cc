@@ -12,6 +12,7 @@
 
 #include "core/record/cold_section.h"
 #include "core/record/registry.h"
+#include "core/record/threads.h"
 #include "ringtrace/internal/write.h"
 
 namespace ringtrace::internal {
@@ -165,6 +166,7 @@ double Sweeper::SweepOnce(uint64_t rss_kb) {
   process_faults.MoveTo(sweep.faults);
   sink_.OnSweep(sweep);
   if (has_second_thread_) second_threads_faults_.reset();
+  TendRings(sweep.cutoff.ns);
   return std::max(static_cast<double>(fullest) / settings.ring_slots,
                   watcher_ ? watcher_->fill() : 0);
 }
