@@ -91,6 +91,7 @@ std::vector<Definition> Registry::Alive() const {
 void Registry::ResetRunCounts() {
   RunPicker::ForgetSubgraphsSeen();
   left_counts_.clear();
+  left_counts_.reserve(kMaxLeftCounts);  // Ending a session must not fail.
   for (const auto& [id, entry] : alive_) {
     if (entry.definition.type == Definition::Type::kSubgraph) {
       RunPicker::CountOf(id) = 0;

@@ -41,7 +41,7 @@ class Registry {
   // In the order in which they were made.
   std::vector<Definition> Alive() const;
 
-  // Starts the RunPicker's counts afresh.
+  // Starts the RunPicker's counts afresh. Call it before any run is counted.
   void ResetRunCounts();
 
   // Starts a log of changes, which begins with all that is alive. `clock`
@@ -74,8 +74,6 @@ class Registry {
     uint32_t count;
   };
   static constexpr size_t kMaxLeftCounts = 1024;
-
-  Registry() { left_counts_.reserve(kMaxLeftCounts); }
 
   void LeaveCount(size_t model, uint32_t count);
   // 0 if there is none.
