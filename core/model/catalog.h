@@ -16,9 +16,9 @@
 #include <string>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
 #include "core/model/builtin_counters.h"
+#include "core/record/hash_map.h"
 #include "core/record/layout.h"
 
 namespace ringtrace::internal {
@@ -101,15 +101,14 @@ class Catalog {
  private:
   // Entries by the slot of their parent and their description.
   template <typename Def>
-  using Pool =
-      absl::flat_hash_map<std::pair<uint32_t, std::string>, const Def*>;
+  using Pool = HashMap<std::pair<uint32_t, std::string>, const Def*>;
 
   std::deque<ProcessDef> processes_;
   std::deque<NameDef> names_;
   std::deque<SessionDef> sessions_;
   std::deque<SubgraphDef> subgraphs_;
   std::deque<OpDef> ops_;
-  absl::flat_hash_map<absl::string_view, const NameDef*> names_by_text_;
+  HashMap<absl::string_view, const NameDef*> names_by_text_;
   Pool<SessionDef> pooled_sessions_;
   Pool<SubgraphDef> pooled_subgraphs_;
   Pool<OpDef> pooled_ops_;

@@ -14,8 +14,8 @@
 #include <map>
 #include <vector>
 
-#include "absl/container/node_hash_map.h"
 #include "core/model/trace.h"
+#include "core/record/hash_map.h"
 #include "core/record/layout.h"
 
 namespace ringtrace::internal {
@@ -99,7 +99,7 @@ class Directory {
   void Erase(uint32_t id);
 
   Trace& trace_;
-  absl::node_hash_map<uint32_t, Entry> entries_;
+  NodeHashMap<uint32_t, Entry> entries_;
   // Ids are consecutive, so this spares most records the hash.
   std::array<Entry*, 4096> recent_ = {};
   std::vector<Ended> ended_;

@@ -10,10 +10,10 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/model/catalog.h"
 #include "core/record/layout.h"
 
@@ -89,7 +89,7 @@ struct RunAbsences {
     int64_t on_core_ns = 0;  // By core only.
   };
 
-  absl::flat_hash_map<const OpDef*, Times> by_op;  // Null is between ops.
+  std::unordered_map<const OpDef*, Times> by_op;  // Null is between ops.
   std::map<uint32_t, Times> by_core;
   std::vector<CoreHolder> holders;
   int64_t back_ns = 0;  // When the last one ended.

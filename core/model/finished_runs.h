@@ -9,10 +9,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/model/nesting.h"
 #include "core/model/pairer.h"
 #include "core/model/run_table.h"
+#include "core/record/hash_map.h"
 
 namespace ringtrace::internal {
 
@@ -33,7 +33,7 @@ struct ReportedSpans {
   ThreadStack& thread;
   std::vector<FinishedSpan> spans;
   std::vector<RunState*> runs;
-  absl::flat_hash_map<const RunState*, RunPlace> places;
+  HashMap<const RunState*, RunPlace> places;
   std::vector<RunState*> open_runs;  // Finished ones, whose tokens are open.
   bool for_live_run = false;         // Some of the spans are part of one.
   int64_t reported_ns = 0;           // When the latest span was reported.

@@ -5,10 +5,10 @@
 #define RINGTRACE_CORE_MODEL_OPEN_SPANS_H_
 
 #include <cstdint>
+#include <map>
+#include <unordered_set>
 #include <vector>
 
-#include "absl/container/btree_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "core/record/layout.h"
 
@@ -42,17 +42,17 @@ class OpenSpans {
 
   // These are whole after EndSweep.
   const std::vector<RingState>& rings() const { return rings_; }
-  const absl::btree_map<uint32_t, Begin>& tokens() const { return tokens_; }
-  const absl::btree_map<uint32_t, uint64_t>& runs() const { return runs_; }
+  const std::map<uint32_t, Begin>& tokens() const { return tokens_; }
+  const std::map<uint32_t, uint64_t>& runs() const { return runs_; }
 
  private:
   void Take(RingState& ring);
 
   std::vector<RingState> rings_;
-  absl::btree_map<uint32_t, Begin> tokens_;
-  absl::btree_map<uint32_t, uint64_t> runs_;
+  std::map<uint32_t, Begin> tokens_;
+  std::map<uint32_t, uint64_t> runs_;
   // Tokens closed in one ring before their begin was read in another.
-  absl::flat_hash_set<uint32_t> early_closes_[2];
+  std::unordered_set<uint32_t> early_closes_[2];
 };
 
 // Applies a record to a stack of scoped begins. False if it is an end whose

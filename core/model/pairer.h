@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <list>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/model/recent_events.h"
 #include "core/model/run_table.h"
 #include "core/model/sink.h"
 #include "core/model/trace.h"
+#include "core/record/hash_map.h"
 
 namespace ringtrace::internal {
 
@@ -147,7 +147,7 @@ class Pairer {
   Trace& trace_;
   RunTable& runs_;
   Sink& sink_;
-  absl::flat_hash_map<uint32_t, Place> open_;
+  HashMap<uint32_t, Place> open_;
   Frames parked_;
   Frames spare_;  // Recycled, so that a steady flow of spans allocates nothing.
 };

@@ -8,11 +8,11 @@
 #include <memory>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/model/coverage.h"
 #include "core/model/directory.h"
 #include "core/model/sink.h"
 #include "core/model/trace.h"
+#include "core/record/hash_map.h"
 
 namespace ringtrace::internal {
 
@@ -90,7 +90,7 @@ class RunTable {
   Directory& directory_;
   Sink& sink_;
   const uint64_t warmup_;
-  absl::flat_hash_map<uint32_t, RunState*> by_token_;
+  HashMap<uint32_t, RunState*> by_token_;
   std::vector<Waiting> waiting_;
   std::vector<RunState*> remembered_;  // A circle; the oldest is at `oldest_`.
   size_t oldest_ = 0;

@@ -146,9 +146,10 @@ void ThreadTracker::LoseAll() {
     thread.blind = false;
   }
   blind_workers_ = 0;
-  absl::erase_if(threads_, [](const auto& entry) {
-    return entry.second.stack == nullptr;
-  });
+  for (auto entry = threads_.begin(); entry != threads_.end();) {
+    const auto old = entry++;
+    if (old->second.stack == nullptr) threads_.erase(old);
+  }
 }
 
 void ThreadTracker::SetWatched(Thread& thread, bool watched) {

@@ -9,13 +9,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/node_hash_map.h"
 #include "core/model/merger.h"
 #include "core/model/pairer.h"
 #include "core/model/run_table.h"
 #include "core/model/sink.h"
 #include "core/model/trace.h"
+#include "core/record/hash_map.h"
 
 namespace ringtrace::internal {
 
@@ -71,9 +70,9 @@ class ThreadTracker {
   Trace& trace_;
   const RunTable& runs_;
   Sink& sink_;
-  absl::node_hash_map<uint32_t, Thread> threads_;  // Watched, or with a stack.
-  absl::flat_hash_map<const ThreadStack*, uint32_t> tids_;
-  absl::flat_hash_map<uint32_t, uint32_t> tid_on_core_;
+  NodeHashMap<uint32_t, Thread> threads_;  // Watched, or with a stack.
+  HashMap<const ThreadStack*, uint32_t> tids_;
+  HashMap<uint32_t, uint32_t> tid_on_core_;
   std::vector<Thread*> preempted_;
   size_t blind_workers_ = 0;
   uint32_t watches_ = 0;

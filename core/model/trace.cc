@@ -38,7 +38,8 @@ FaultText Describe(Fault fault, const FaultCounts& all) {
        "events dropped because their thread got no ring (thread limit, or out "
        "of memory: use fewer threads at once, or lower RINGTRACE_RING_KB)"},
       {"depth_limit",
-       "spans dropped because they nest deeper than the ring is long"},
+       "times that spans were dropped or given up because they nest deeper "
+       "than the ring allows (raise RINGTRACE_RING_KB)"},
       {"name_limit",
        "uses of a name beyond the limit on distinct names, shown as \"(too "
        "many names)\""},

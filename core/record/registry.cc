@@ -29,8 +29,10 @@ uint32_t Registry::Add(Definition definition, bool has_index) {
     }
   }
   // Names have a limit of their own. The log counts, as the flusher may stall.
-  if (type != Type::kName && (alive_.size() - names_ >= kMaxDefinitions ||
-                              log_.size() >= 2 * kMaxDefinitions)) {
+  if (type != Type::kName &&
+      (alive_.size() - names_ >= kMaxDefinitions ||
+       log_.size() >= 2 * kMaxDefinitions ||
+       (type == Type::kSession && stale() >= kMaxStaleDefinitions))) {
     process_faults.Add(Fault::kDefinitionLimit);
     return kRefusedId;
   }
@@ -146,8 +148,9 @@ void Registry::CloseLog() {
 uint32_t Registry::UnusedId(Definition::Type type) {
   do {
     last_id_ = last_id_ == kLastId ? kFirstId : last_id_ + 1;
-  } while (alive_.contains(last_id_) || (type == Definition::Type::kSubgraph &&
-                                         !RunPicker::HasPlaceFor(last_id_)));
+  } while (alive_.count(last_id_) != 0 ||
+           (type == Definition::Type::kSubgraph &&
+            !RunPicker::HasPlaceFor(last_id_)));
   return last_id_;
 }
 

@@ -4,12 +4,13 @@
 #ifndef RINGTRACE_CORE_RECORD_REGISTRY_H_
 #define RINGTRACE_CORE_RECORD_REGISTRY_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <unordered_map>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/record/layout.h"
 #include "core/record/ring_store.h"
 
@@ -52,6 +53,10 @@ class Registry {
   void CloseLog();
   // Like CloseLog, but frees nothing: for a fork handler.
   void EndLog() { clock_ = nullptr; }
+  // How much of the log is of sessions that have ended since, at least.
+  size_t stale() const {
+    return log_.size() - std::min(log_.size(), alive_.size());
+  }
   bool HasLog() const { return !log_.empty(); }
   // Exchanges the log for `empty`.
   void TakeLog(std::vector<Definition>& empty) { log_.swap(empty); }
@@ -83,7 +88,8 @@ class Registry {
   uint32_t UnusedId(Definition::Type type);
   void Erase(uint32_t id);
 
-  absl::flat_hash_map<uint32_t, Entry> alive_;
+  // Not a HashMap, since it must stay whole when an allocation fails.
+  std::unordered_map<uint32_t, Entry> alive_;
   std::vector<LeftCount> left_counts_;  // The oldest first.
   size_t names_ = 0;
   uint32_t last_id_ = kLastId;

@@ -85,7 +85,7 @@ std::string MediaPipeEncoder::EncodeTrace(const GraphTrace& trace) const {
 // Appended configs merge into one, so each has only the new nodes.
 std::string MediaPipeEncoder::EncodeConfig() const {
   using Field = GraphNodeField;
-  absl::flat_hash_map<const NameDef*, const PacketNodeFigures*> figures;
+  HashMap<const NameDef*, const PacketNodeFigures*> figures;
   for (const PacketNodeFigures& node : tracker_.figures().nodes) {
     figures[node.name] = &node;
   }

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
+#include "core/record/hash_map.h"
 #include "core/stats/packets/figures.h"
 #include "core/stats/packets/trace_builder.h"
 #include "core/stats/packets/tracker.h"
@@ -34,7 +34,7 @@ class MediaPipeEncoder {
   const PacketTraceBuilder& builder_;
   size_t nodes_in_file_ = 0;
   // Each histogram as it was at the last call.
-  absl::flat_hash_map<const PacketTimes*, PacketTimes> written_;
+  HashMap<const PacketTimes*, PacketTimes> written_;
 };
 
 }  // namespace ringtrace::internal

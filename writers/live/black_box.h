@@ -13,9 +13,9 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/model/open_spans.h"
 #include "core/model/record_sink.h"
+#include "core/record/hash_map.h"
 #include "core/record/ring_store.h"
 #include "core/system/guarded_fd.h"
 #include "core/system/problems.h"
@@ -94,7 +94,7 @@ class BlackBox final : public RingStore, public RecordSink {
   // For the thread that calls the RecordSink alone.
   std::string process_text_;
   OpenSpans open_;
-  absl::flat_hash_map<uint32_t, std::vector<uint32_t>> subgraphs_by_session_;
+  HashMap<uint32_t, std::vector<uint32_t>> subgraphs_by_session_;
   // Their last runs may come a sweep after their end.
   std::vector<uint32_t> ended_subgraphs_[2];
   FaultCounts faults_;

@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "core/record/hash_map.h"
 #include "writers/writer.h"
 
 namespace ringtrace::internal {
@@ -26,7 +26,7 @@ class OverwrittenSpans {
 
  private:
   // The latest end of an overwritten span, by the thread or run that it was in.
-  using Ends = absl::flat_hash_map<uint64_t, int64_t>;
+  using Ends = HashMap<uint64_t, int64_t>;
 
   // An entry stays for good if the span around it never comes.
   static constexpr size_t kMaxEntries = 16384;

@@ -79,7 +79,7 @@ std::string PageSpanName(const KeptSpan& span) {
 
 std::string PageRun(const KeptRun& run) {
   // A loop repeats the same few texts.
-  absl::flat_hash_map<std::string, size_t> indices;
+  HashMap<std::string, size_t> indices;
   std::vector<std::string> texts;
   const auto index = [&](const std::string& text) {
     const auto [at, added] = indices.try_emplace(text, texts.size());

@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "core/record/hash_map.h"
 #include "writers/file/rewritten_file.h"
 #include "writers/formats.h"
 #include "writers/text/faults.h"
@@ -79,11 +79,12 @@ std::vector<PromGroup> PromGroups(const std::deque<Def>& defs, size_t limit,
                                   const Statistics& statistics,
                                   uint64_t& omitted) {
   std::vector<PromGroup> groups;
-  absl::flat_hash_map<std::string, size_t> places;
+  HashMap<std::string, size_t> places;
   for (const Def& def : defs) {
     const SpanStats* stats = statistics.Of(def);
     const std::string labels = PromLabels(def);
-    if (groups.size() < limit && places.emplace(labels, groups.size()).second) {
+    if (groups.size() < limit &&
+        places.try_emplace(labels, groups.size()).second) {
       groups.push_back({labels, {}});
     }
     if (stats == nullptr) continue;

@@ -7,10 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/record/hash_map.h"
 #include "writers/formats.h"
 #include "writers/text/escape.h"
 #include "writers/text/faults.h"
@@ -132,10 +131,9 @@ class ChromeWriter final : public TimelineWriter {
   uint64_t cut_spans_ = 0;
 
   // What the current part has been told.
-  absl::flat_hash_set<uint32_t> named_lanes_;
-  absl::flat_hash_map<std::pair<uint32_t, uint32_t>, const char*> named_tracks_;
-  absl::flat_hash_map<std::pair<const ProcessDef*, const NameDef*>,
-                      CounterStats::Value>
+  HashSet<uint32_t> named_lanes_;
+  HashMap<std::pair<uint32_t, uint32_t>, const char*> named_tracks_;
+  HashMap<std::pair<const ProcessDef*, const NameDef*>, CounterStats::Value>
       builtin_values_;
   int64_t last_end_ns_ = 0;  // Of any span so far.
   int64_t earlier_parts_end_ns_ = 0;

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
 #include "core/model/events.h"
+#include "core/record/hash_map.h"
 #include "writers/text/titles.h"
 
 namespace ringtrace::internal {
@@ -95,8 +95,7 @@ class Lanes {
 
   std::vector<uint32_t> host_pids_;
   // By lane, device, and kind of detached span.
-  absl::flat_hash_map<std::tuple<uint32_t, const NameDef*, SpanKind>, SideGroup>
-      groups_;
+  HashMap<std::tuple<uint32_t, const NameDef*, SpanKind>, SideGroup> groups_;
   size_t side_tracks_ = 0;
   uint32_t next_tid_ = kFirstMadeUpId;
 };

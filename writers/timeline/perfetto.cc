@@ -10,10 +10,9 @@
 #include <initializer_list>
 #include <string>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/record/hash_map.h"
 #include "protozero/pbf_builder.hpp"
 #include "writers/formats.h"
 #include "writers/text/faults.h"
@@ -171,10 +170,10 @@ class Writer final : public TimelineWriter {
   BySlot<std::vector<std::pair<std::string, std::string>>> op_args_;
 
   // What the current part has been told.
-  absl::flat_hash_set<uint64_t> names_;
-  absl::flat_hash_set<uint32_t> lane_pids_;
-  absl::flat_hash_map<uint64_t, const char*> track_labels_;
-  absl::flat_hash_map<uint64_t, CounterStats::Value> counter_values_;
+  HashSet<uint64_t> names_;
+  HashSet<uint32_t> lane_pids_;
+  HashMap<uint64_t, const char*> track_labels_;
+  HashMap<uint64_t, CounterStats::Value> counter_values_;
 };
 
 bool Writer::Prepare(int64_t ns) {

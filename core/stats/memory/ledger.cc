@@ -62,7 +62,7 @@ void MemoryLedger::Allocate(MemoryEvent& event) {
         OwnerAt(kSession, event.run->subgraph->session->slot);
   }
   if (event.op != nullptr) block.owners[kOp] = OwnerAt(kOp, event.op->slot);
-  blocks_.emplace(event.address, block);
+  blocks_.try_emplace(event.address, block);
 
   const uint64_t old_peak = total().peak();
   for (size_t group = 0; group < kGroups; ++group) {

@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/numeric/int128.h"
 #include "core/model/sink.h"
 #include "core/model/trace.h"
+#include "core/record/hash_map.h"
 #include "core/stats/memory/account.h"
 #include "core/stats/memory/summary.h"
 
@@ -51,7 +51,7 @@ class MemoryLedger {
   };
   struct Owners {
     std::vector<Owner> all;
-    absl::flat_hash_map<uint32_t, uint32_t> by_slot;
+    HashMap<uint32_t, uint32_t> by_slot;
   };
   struct Block {
     uint64_t size;
@@ -72,7 +72,7 @@ class MemoryLedger {
   Trace& trace_;
   const ProcessDef& process_;
   Sink& timeline_;
-  absl::flat_hash_map<uint64_t, Block> blocks_;  // By address.
+  HashMap<uint64_t, Block> blocks_;  // By address.
   Owners groups_[kGroups];
   MemorySeries series_;
   MemoryMoment now_;

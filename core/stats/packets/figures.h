@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "core/model/packet_event.h"
+#include "core/record/hash_map.h"
 #include "core/stats/packets/profiler_config.h"
 #include "core/stats/packets/rows.h"
 
@@ -67,7 +67,7 @@ struct PacketNodeFigures {
   // The rest is about PROCESS tasks.
   PacketTimes input_latency;
   PacketTimes output_latency;
-  absl::flat_hash_set<std::pair<const ProcessDef*, uint32_t>> threads;
+  HashSet<std::pair<const ProcessDef*, uint32_t>> threads;
 };
 
 struct PacketFigures {

@@ -8,7 +8,7 @@
 #include <deque>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
+#include "core/record/hash_map.h"
 
 namespace ringtrace::internal {
 
@@ -49,7 +49,7 @@ class RecentMap {
 
  private:
   std::deque<Entry> entries_;
-  absl::flat_hash_map<Key, uint64_t> numbers_;
+  HashMap<Key, uint64_t> numbers_;
   uint64_t first_ = 1;
 };
 

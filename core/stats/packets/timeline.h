@@ -10,9 +10,9 @@
 #include <tuple>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/model/sink.h"
 #include "core/model/trace.h"
+#include "core/record/hash_map.h"
 
 namespace ringtrace::internal {
 
@@ -51,8 +51,8 @@ class PacketTimeline {
   Trace& trace_;
   Sink& sink_;
   std::deque<Row> rows_;
-  absl::flat_hash_map<std::tuple<const ProcessDef*, const NameDef*, bool>,
-                      std::vector<Row*>>
+  HashMap<std::tuple<const ProcessDef*, const NameDef*, bool>,
+          std::vector<Row*>>
       owners_;
   uint64_t flows_ = 0;
 };

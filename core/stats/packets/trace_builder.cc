@@ -156,8 +156,8 @@ GraphTrace PacketTraceBuilder::CreateTrace(int64_t begin_ns, int64_t end_ns) {
 
   GraphTrace trace;
   const std::vector<const Event*> events = Select(begin_ns, end_ns, trace);
-  absl::flat_hash_map<Key, std::vector<const Event*>> tasks;
-  absl::flat_hash_map<Key, int64_t> sent;
+  HashMap<Key, std::vector<const Event*>> tasks;
+  HashMap<Key, int64_t> sent;
   for (const Event* event : events) {
     if (!event->packet.type.packet) continue;
     if (event->packet.stream != nullptr) streams_.Of(event->packet.stream);

@@ -11,8 +11,8 @@
 #include <variant>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/model/packet_event.h"
+#include "core/record/hash_map.h"
 #include "core/stats/packets/recent_map.h"
 
 namespace ringtrace::internal {
@@ -83,7 +83,7 @@ class PacketTraceBuilder {
     int64_t Of(const NameDef* name);
 
     std::vector<const NameDef*> names;
-    absl::flat_hash_map<const NameDef*, int64_t> ids;
+    HashMap<const NameDef*, int64_t> ids;
   };
   template <typename Key>
   using Ids = RecentMap<Key, std::monostate>;

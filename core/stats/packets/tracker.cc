@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
-#include "absl/container/node_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "core/record/hash_map.h"
 #include "core/stats/packets/device_clock.h"
 #include "core/stats/packets/figures.h"
 #include "core/stats/packets/recent_map.h"
@@ -98,16 +98,14 @@ class PacketTracker::State {
   Trace& trace_;
   Sink& sink_;
   PacketTimeline timeline_;
-  absl::flat_hash_map<std::pair<const ProcessDef*, const NameDef*>, DeviceClock>
-      clocks_;
-  absl::flat_hash_map<const NameDef*, PacketNodeFigures*> nodes_;
-  absl::node_hash_map<std::pair<const NameDef*, uint32_t>, Activity>
-      activities_;
-  absl::node_hash_map<std::pair<const NameDef*, const NameDef*>, Port> ports_;
+  HashMap<std::pair<const ProcessDef*, const NameDef*>, DeviceClock> clocks_;
+  HashMap<const NameDef*, PacketNodeFigures*> nodes_;
+  NodeHashMap<std::pair<const NameDef*, uint32_t>, Activity> activities_;
+  NodeHashMap<std::pair<const NameDef*, const NameDef*>, Port> ports_;
   RecentMap<Key, Task> tasks_;
   RecentMap<Key, Output> outputs_;
   // The greatest timestamp among the forgotten outputs of each stream.
-  absl::flat_hash_map<const NameDef*, int64_t> forgotten_outputs_;
+  HashMap<const NameDef*, int64_t> forgotten_outputs_;
   std::vector<const Task*> search_;
   uint64_t searches_ = 0;
 };

@@ -11,8 +11,8 @@
 #include <memory>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/model/events.h"
+#include "core/record/hash_map.h"
 
 namespace ringtrace::internal {
 
@@ -127,7 +127,7 @@ class OpenRuns {
   }
 
   const bool detailed_;
-  absl::flat_hash_map<uint64_t, std::unique_ptr<OpenRun>> open_;  // By serial.
+  HashMap<uint64_t, std::unique_ptr<OpenRun>> open_;  // By serial.
   std::vector<std::unique_ptr<OpenRun>> spare_;
   const OpenRun empty_ = {};
   // These save a look-up for each op.

@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
+#include "core/record/hash_map.h"
 #include "core/stats/by_slot.h"
 
 namespace ringtrace::internal {
@@ -136,8 +136,8 @@ struct SlowRuns::State {
   std::deque<std::shared_ptr<RunProfile>> lately_kept;
   size_t kept_in_a_row = 0;  // How many of its last are of one session.
   // Changes of frequency, as time and MHz, by process slot and core.
-  absl::flat_hash_map<std::pair<uint32_t, uint32_t>,
-                      std::deque<std::pair<int64_t, int64_t>>>
+  HashMap<std::pair<uint32_t, uint32_t>,
+          std::deque<std::pair<int64_t, int64_t>>>
       frequencies;
   bool under_voltage = false;  // By the board's last reading.
 };
