@@ -13,6 +13,7 @@
 #include "core/record/name_table.h"
 #include "core/record/registry.h"
 #include "core/record/sized.h"
+#include "core/record/threads.h"
 #include "ringtrace/c.h"
 
 namespace ringtrace::internal {
@@ -95,6 +96,7 @@ extern "C" {
 
 RINGTRACE_API ringtrace_session
 ringtrace_session_create(const char* name, size_t length) noexcept {
+  KeepUpWithSessions();
   return {WithRegistry([&](Registry& registry) {
     return registry.Add(
         Named(Definition::Type::kSession, kNoId, Clip(name, length)));

@@ -13,6 +13,8 @@ inline constexpr size_t kMaxShapes = 64;  // Of inputs, and of outputs.
 inline constexpr size_t kMaxRank = 16;
 // Sessions, subgraphs and ops alive at once.
 inline constexpr size_t kMaxDefinitions = 262144;
+// Those of ended sessions that wait for the flusher.
+inline constexpr size_t kMaxStaleDefinitions = 32768;
 // Threads that record at once.
 inline constexpr size_t kMaxRings = 1024;
 

@@ -141,7 +141,7 @@ void Producer::Step(uint32_t tag, uint32_t run) {
   // With a sample, the step before needs an end of its own.
   constexpr int32_t kExtraSlots = 1 + kSampleSlots;
   const int32_t needed =
-      step_sampled_ || now >= budget_.due_at() ? 1 + kExtraSlots : 1;
+      step_sampled_ || budget_.MayBorrow(now) ? 1 + kExtraSlots : 1;
   const Record step_end = {now, Tag(Kind::kStepEnd), run};
   if (room < needed) Renew();
   if (room < needed) {
@@ -356,12 +356,17 @@ int32_t Producer::SlotsOfThread() const {
 }
 
 bool Producer::OpIsDue(uint64_t now) {
-  window_.BeginOp(claimed(), now >= budget_.due_at());
+  const bool opens_window = window_.BeginOp(claimed(), budget_.MayBorrow(now));
   ScheduleSample();
-  return now >= SampleDueAt();
+  return opens_window || now >= SampleDueAt();
 }
 
 bool Producer::TakeSampleSlots() {
+  // A wait for room would come after its edge's time, and before its record.
+  if (budget_.limited() && room < kSampleSlots) {
+    Renew();
+    if (room < kSampleSlots) return false;
+  }
   if (!Take(kSampleSlots)) return false;
   window_.LeaveOut(kSampleSlots);
   return true;

@@ -49,10 +49,8 @@ class RunPicker {
 
   // For any thread.
   static void CloseToken(uint32_t token) {
-    std::atomic<uint32_t>& slot = SlotOf(token);
-    if (slot.load(std::memory_order_relaxed) == token) {
-      slot.store(0, std::memory_order_relaxed);
-    }
+    // Its ring may be storing the next run's token just now.
+    SlotOf(token).compare_exchange_strong(token, 0, std::memory_order_relaxed);
   }
 
   // What a run of `subgraph` takes over from the open run, if there is one.

@@ -365,6 +365,23 @@ void TendRings(int64_t now_ns) {
   ++ring_chances;  // There may be memory again.
 }
 
+void KeepUpWithSessions() {
+  constexpr int64_t kNapNs = 200'000;
+  if (InLibrary() || HasRole(Role::kListener)) return;
+  const ColdSection section;
+  for (ListenerTimeout timeout(/*limit_ns=*/200'000'000);; Nap(kNapNs)) {
+    const std::lock_guard lock(ColdMutex());
+    if (pool == nullptr || Registry::Get().stale() < kMaxStaleDefinitions / 8)
+      return;
+    Recording& recording = *pool->recording;
+    recording.mailbox.Wake();
+    if (!recording.settings.block || recording.stopped || timeout.Expired() ||
+        Registry::Get().stale() < kMaxStaleDefinitions / 2) {
+      return;
+    }
+  }
+}
+
 void SetPaused(bool paused) {
   is_paused = paused;
   PublishPause();

@@ -29,6 +29,10 @@ void ReleaseRings();
 // now and then, by the recording's `now_ns`.
 void TendRings(int64_t now_ns);
 
+// Call before a session is made. If ended ones pile up, it wakes the flusher,
+// and in block mode waits for it.
+void KeepUpWithSessions();
+
 // Holds for this and later recordings. It takes no lock.
 void SetPaused(bool paused);
 

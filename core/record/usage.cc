@@ -39,11 +39,11 @@ void SampleWindow::BeginRun(uint32_t subgraph, uint32_t claimed) {
   place = {subgraph, place.subgraph == kNoId ? 0 : last_start};
 }
 
-void SampleWindow::BeginOp(uint32_t claimed, bool has_credit) {
-  if (phase_ == Phase::kBefore && SlotsAhead(claimed) < 0) {
-    phase_ = has_credit ? Phase::kInside : Phase::kMissed;
-  }
+bool SampleWindow::BeginOp(uint32_t claimed, bool may_borrow) {
+  const bool has_come = phase_ == Phase::kBefore && SlotsAhead(claimed) < 0;
+  if (has_come) phase_ = may_borrow ? Phase::kInside : Phase::kMissed;
   if (phase_ == Phase::kInside) places_[current_].start = claimed - origin_;
+  return has_come && may_borrow;
 }
 
 }  // namespace ringtrace::internal

@@ -73,7 +73,7 @@ class SampleWindow {
   enum class Phase : uint8_t {
     kBefore,
     kInside,
-    kMissed,  // There was no credit when it came, so the next run tries again.
+    kMissed,  // There was no loan when it came, so the next run tries again.
     kAfter,
   };
 
@@ -92,7 +92,9 @@ class SampleWindow {
   }
 
   // For each op that begins in the library, once it has claimed its slots.
-  void BeginOp(uint32_t claimed, bool has_credit);
+  // Returns whether the window begins with it. That op may borrow, or a run
+  // that always follows another's would never find credit.
+  bool BeginOp(uint32_t claimed, bool may_borrow);
   // The next run's window begins after the last op that got a sample.
   void RunOutOfCredit() {
     if (phase_ == Phase::kInside) phase_ = Phase::kAfter;

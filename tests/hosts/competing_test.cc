@@ -112,6 +112,15 @@ TEST_F(Competing, LockedMemoryIsBoundedAndGivenBackAndNoChildHasIt) {
   EXPECT_EQ(ToldNumber(host, "stopped"), 0);
 }
 
+TEST_F(Competing, AThreadThatFoundNoRoomAtFirstIsNeverTakenForAWorker) {
+  environment_["RINGTRACE_RING_KB"] = "16";
+  RunQuietly(Scenario({"RecordsInACrowdThatLeaves"}));
+  SKIP_IF_THE_KERNEL_REFUSED();
+  const Json op = OpOf("late");
+  EXPECT_GT(op["covered"].integer, 0);
+  EXPECT_GE(op["blocked_us"].number, op["covered"].number * 900);
+}
+
 TEST_F(Competing, TheHostNeverSeesADescriptorOfTheKernelsRecords) {
   const Finished host = RunChild(Scenario({"LooksForOurDescriptors"}));
   if (Told(host, "private") == "0") GTEST_SKIP() << "it needs Linux 5.9";

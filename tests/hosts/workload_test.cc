@@ -81,9 +81,9 @@ TEST_F(Limits, ThreadsBeyondTheRingsAreCountedAndLaterOnesRecord) {
 TEST_F(Limits, NestingDeeperThanTheRingNeverBlocks) {
   environment_["RINGTRACE_RING_KB"] = "1";
   environment_["RINGTRACE_OVERFLOW"] = "block";
-  EXPECT_THAT(Run(Scenario({"Nests", "500"})).err, HasSubstr("nest deeper"));
-  Timeline timeline = Outputs();
-  EXPECT_EQ(timeline.Count("nested") + timeline.faults["dropped"], 500);
+  RunQuietly(Scenario({"Nests", "500"}));
+  const Timeline timeline = Outputs();
+  EXPECT_EQ(timeline.Count("nested"), 500);
   EXPECT_EQ(timeline.Count("work"), 1);
 }
 

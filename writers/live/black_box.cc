@@ -294,8 +294,8 @@ bool BlackBox::Rename(const char* from, const char* to) {
 bool BlackBox::Fail(int error) {
   const std::lock_guard lock(mutex_);
   if (problems_ == nullptr) return false;
-  problems_->Report(absl::StrCat("cannot write the black box ", folder_, ": ",
-                                 std::generic_category().message(error)));
+  problems_->Mention(absl::StrCat("cannot write the black box ", folder_, ": ",
+                                  std::generic_category().message(error)));
   return false;
 }
 

@@ -34,10 +34,12 @@ std::mutex control_mutex;
 std::atomic<Job*> current_job;
 // In a forked child, the job that it goes on with under its own process id.
 const Job* parent_job;
+bool failed_without_job;  // For want of memory, which Stop is yet to say.
 void (*adjust_settings)(RecordingSettings&);
 
 Outcome LaunchJob(std::unique_ptr<Job> made) {
   Job& job = *made;
+  failed_without_job = false;
   delete current_job.exchange(made.release());
   job.Launch(adjust_settings);
   return job.outcome();
@@ -76,7 +78,7 @@ Outcome StopJob() {
   Job* const job = current_job;
   if (job == nullptr) {
     Deactivate();
-    return {};
+    return {std::exchange(failed_without_job, false) ? kOutOfMemory : ""};
   }
   Outcome outcome = job->Stop();
   if (!job->running()) delete current_job.exchange(nullptr);
@@ -139,6 +141,7 @@ void StartOnFirstUse() {
     }
   } catch (const std::exception&) {
     Say(kOutOfMemory);
+    failed_without_job = true;
   }
   if (Generation() == kUndecided) Deactivate();
 }

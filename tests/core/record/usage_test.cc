@@ -185,6 +185,26 @@ TEST(UsageTest, OpsGetTheirTurnThoughShortRunsCouldUseAllTheCredit) {
   }
 }
 
+TEST(UsageTest, OfTwoModelsInEachFrameNeitherGoesWithout) {
+  Rig rig(TimedSamples(internal::UsageMode::kAuto));
+  const Net net;
+  for (int frame = 0; frame < 200; ++frame, Pass(2'000'000)) {
+    for (const bool first : {true, false}) {
+      RINGTRACE_RUN(run, first ? net.main : net.body);
+      for (int i = 0; i < (first ? 60 : 10); ++i) {
+        RINGTRACE_OP(run, first ? net.conv : net.add);
+        Pass(2000);
+      }
+    }
+  }
+  std::map<std::string, int> sampled;
+  for (const SeenSpan& span : rig.Spans())
+    sampled[span.label] += span.use.sampled ? 1 : 0;
+  // A frame earns eleven samples, and these four take eight.
+  for (const char* label : {"main", "body", "Conv", "Add"})
+    EXPECT_GE(sampled[label], 190) << label;
+}
+
 TEST(UsageTest, InlinedCodeFindsTheWindowToo) {
   internal::RecordingSettings settings;
   settings.clock = internal::BestClock();

@@ -119,13 +119,14 @@ HOST_SCENARIO(HasAWorker) {
   const OneOp net("pooled");
   const Pages pages(1000);
   std::atomic<int> stage{0};
+  WarmUp(net);
+  SleepMs(Count());
   const Threads worker(1, [&](int) {
     while (stage == 0) SleepMs(1);
     pages.Touch();
     stage = 2;
   });
-  WarmUp(net);
-  SleepMs(Count());
+  SleepMs(150);  // The flusher looks for new threads at least this often.
   Flush();
   net.Run([&] {
     stage = 1;
@@ -163,6 +164,23 @@ HOST_SCENARIO(HasManyThreadsAndForks) {
   AwaitChild(child);
   Stop();
   Tell("stopped", LockedBytes());
+}
+
+HOST_SCENARIO(RecordsInACrowdThatLeaves) {
+  const OneOp net("late");
+  std::atomic<int> stage{0};
+  {
+    const Threads crowd(90, [&stage](int) {
+      RecordWork(1);
+      ++stage;
+      while (stage <= 90) SleepMs(5);
+    });
+    while (stage < 90) SleepMs(5);
+    for (int i = 0; i < 10; ++i, SleepMs(20)) Flush();
+    WarmUp(net);
+    ++stage;
+  }
+  for (int i = 0; i < 30; ++i, SleepMs(10)) net.Run([] { SleepMs(1); });
 }
 
 // While its threads come and go, it looks for a descriptor of the kernel's.
