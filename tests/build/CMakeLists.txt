@@ -24,6 +24,7 @@ endif()
 
 build_test(Binary.InlinedMacrosHaveNoLockDivisionOrStrayCall binary.sh hot_path)
 build_test(Binary.ExportsOnlyRingtraceSymbols binary.sh exports)
+build_test(Binary.FormatsWithNothingThatAbortsWithoutMemory binary.sh no_fatal_formatting)
 build_test(Binary.HasOnePointerOfThreadLocalStorage binary.sh tls)
 build_test(Binary.IsNeverUnloadedAndBindsToCopiedSymbols binary.sh link_flags)
 

@@ -57,6 +57,13 @@ exports() {
   diff declared exported || fail "the headers (<) and the library (>) differ"
 }
 
+# These are behind absl::StrFormat; core/model/printed.h says what is wrong.
+no_fatal_formatting() {
+  needs_shared_library
+  "$NM" -D "$LIBRARY" >symbols
+  ! grep -E 'FormatPack|AppendPack' symbols || fail "use Printed"
+}
+
 # Initial-exec storage comes out of a small reserve, or dlopen fails.
 tls() {
   needs_shared_library

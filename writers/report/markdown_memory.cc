@@ -6,7 +6,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "core/model/printed.h"
 #include "core/stats/memory/summary.h"
 #include "writers/report/markdown.h"
 #include "writers/text/numbers.h"
@@ -30,7 +30,7 @@ void AddMemoryRow(absl::string_view kind, absl::string_view name,
       .Show(kind, Cell::Text(name))
       .Show("allocations", Cell::Count(owner.allocations))
       .Show("peak", Cell::Count(owner.peak))
-      .Show("average", Cell::Digits(absl::StrFormat("%.0f", owner.average)))
+      .Show("average", Cell::Digits(Printed("%.0f", owner.average)))
       .Show("at the total's peak", Cell::Count(owner.at_peak.bytes))
       .Show(remaining, Cell::Count(owner.live.bytes));
 }

@@ -2,7 +2,7 @@
 // trailing spaces are ONE's.
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "core/model/printed.h"
 #include "writers/report/markdown.h"
 #include "writers/text/caveats.h"
 #include "writers/text/escape.h"
@@ -53,7 +53,7 @@ void AddMarkdownRuns(const MarkdownInput& input, std::string& out) {
       }
       const Share share = ShareOf(op.duration_ns, run->span.duration_ns);
       absl::StrAppend(&out, name, ExactMicros(op.duration_ns));
-      absl::StrAppendFormat(&out, " | %.6f | ", share.value_or(0));
+      out += Printed(" | %.6f | ", share.value_or(0));
       AddUsageCells(op, process, out);
     }
     out += "\n";

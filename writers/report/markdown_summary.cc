@@ -5,7 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "core/model/printed.h"
 #include "writers/report/markdown.h"
 #include "writers/text/columns.h"
 #include "writers/text/escape.h"
@@ -231,7 +231,7 @@ void AddMarkdownCounters(const MarkdownInput& input, std::string& out) {
     const double mean = counter.Mean();
     const bool plain = std::abs(mean) >= 1e4 && std::abs(mean) < 1e19;
     const std::string mean_text =
-        plain ? absl::StrFormat("%.1f", mean) : absl::StrFormat("%.6g", mean);
+        plain ? Printed("%.1f", mean) : absl::StrFormat("%.6g", mean);
     const bool any = counter.count > 0;
     table.AddRow()
         .Show("counter",

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "core/model/printed.h"
 #include "core/record/hash_map.h"
 #include "writers/file/rewritten_file.h"
 #include "writers/formats.h"
@@ -152,7 +152,7 @@ void AddPromWork(const std::vector<PromGroup>& groups, absl::string_view name,
   for (const PromGroup& group : groups) {
     if (group.work == 0) continue;
     if (!std::exchange(begun, true)) text.Begin(name, "counter", help);
-    text.Add(group.labels, absl::StrFormat("%.0f", group.work));
+    text.Add(group.labels, Printed("%.0f", group.work));
   }
 }
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "core/model/printed.h"
 #include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
 
@@ -55,9 +55,9 @@ std::string Cell::Exact() const {
   if (const auto* ns = std::get_if<int64_t>(&value)) return ExactMicros(*ns);
   const auto* real = std::get_if<double>(&value);
   if (real == nullptr) return "";
-  return type == Type::kTime      ? absl::StrFormat("%.3f", *real / 1000)
-         : type == Type::kPercent ? absl::StrFormat("%.2f", *real)
-                                  : absl::StrFormat("%.6g", *real);
+  return type == Type::kTime      ? Printed("%.3f", *real / 1000)
+         : type == Type::kPercent ? Printed("%.2f", *real)
+                                  : Printed("%.6g", *real);
 }
 
 }  // namespace ringtrace::internal

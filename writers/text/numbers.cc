@@ -4,7 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "core/model/printed.h"
 
 namespace ringtrace::internal {
 
@@ -45,17 +45,16 @@ std::string ExactMicros(int64_t ns) {
 
 std::string RoundedMicros(double ns) {
   const int decimals = ns < 1e4 ? 3 : ns < 1e5 ? 2 : ns < 1e6 ? 1 : 0;
-  return absl::StrFormat("%.*f", decimals, ns / 1000);
+  return Printed("%.*f", decimals, ns / 1000);
 }
 
 std::string PercentText(std::optional<double> percent) {
-  return percent ? absl::StrFormat("%.1f%%", *percent) : "-";
+  return percent ? Printed("%.1f%%", *percent) : "-";
 }
 
 std::string RateText(std::optional<double> rate) {
   if (!rate) return "-";
-  return *rate < 99.95 ? absl::StrFormat("%#.3g", *rate)
-                       : absl::StrFormat("%.0f", *rate);
+  return *rate < 99.95 ? Printed("%#.3g", *rate) : Printed("%.0f", *rate);
 }
 
 std::string NumberText(std::variant<int64_t, double> value) {
@@ -65,10 +64,10 @@ std::string NumberText(std::variant<int64_t, double> value) {
   const double real = *std::get_if<double>(&value);
   if (std::isnan(real)) return "NaN";
   if (std::isinf(real)) return real < 0 ? "-Infinity" : "Infinity";
-  std::string text = absl::StrFormat("%.15g", real);
+  std::string text = Printed("%.15g", real);
   double read = 0;
   if (absl::SimpleAtod(text, &read) && read == real) return text;
-  return absl::StrFormat("%.17g", real);
+  return Printed("%.17g", real);
 }
 
 }  // namespace ringtrace::internal

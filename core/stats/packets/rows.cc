@@ -1,11 +1,11 @@
 #include "core/stats/packets/rows.h"
 
-#include "absl/strings/str_format.h"
+#include "core/model/printed.h"
 
 namespace ringtrace::internal {
 
 std::string PacketCell(const PacketRow& row, const PacketColumn& column) {
-  return absl::StrFormat("%.*f", column.decimals, row.*column.value);
+  return Printed("%.*f", column.decimals, row.*column.value);
 }
 
 }  // namespace ringtrace::internal
