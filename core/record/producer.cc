@@ -36,8 +36,8 @@ uint32_t NewLease() {
   constexpr uint32_t kStride = kSampledBit + 1;
   uint32_t lease = 0;
   while (lease == 0) {
-    // Relaxed: it only has to be unique.
-    lease = last_lease.fetch_add(kStride, std::memory_order_relaxed) + kStride;
+    // Whoever gets a later one than Activate did also sees the Stop before it.
+    lease = last_lease.fetch_add(kStride, std::memory_order_acq_rel) + kStride;
   }
   return lease;
 }

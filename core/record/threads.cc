@@ -323,7 +323,8 @@ Producer* Attach(uint32_t generation) {
     return nullptr;
   }
   WatchForThreadExit();
-  if (!producer->Adopt()) {
+  // A lease that was taken after the next Start would pass for one of its own.
+  if (!producer->Adopt() || !IsCurrentGeneration(generation)) {
     ReturnToPool(*producer);
     return nullptr;
   }
@@ -340,9 +341,9 @@ void Activate(std::shared_ptr<Recording> recording) {
 
   std::unique_lock lock(ColdMutex());
   const RecordingSettings& settings = fresh->recording->settings;
+  if (settings.one_run_in > 1) Registry::Get().ResetRunCounts();
   Registry::Get().OpenLog(settings.clock.ticks, settings.store);
   const UnstoredChanges alive = Registry::Get().TakeUnstored();
-  if (settings.one_run_in > 1) Registry::Get().ResetRunCounts();
   if (!has_exit_key) {
     has_exit_key = pthread_key_create(&exit_key, OnThreadExit) == 0;
   }
@@ -390,6 +391,7 @@ void SetPaused(bool paused) {
 void Deactivate() {
   const std::lock_guard lock(ColdMutex());
   SetGeneration(0);
+  first_lease.store(NewLease(), std::memory_order_relaxed);
 }
 
 void ReleaseRings() {
