@@ -6,6 +6,8 @@
 
 #include "core/record/clock.h"
 #include "core/record/cold_section.h"
+#include "core/record/listener_timeout.h"
+#include "core/system/problems.h"
 #include "core/system/process_usage.h"
 
 namespace ringtrace::internal {
@@ -17,7 +19,7 @@ constexpr int64_t kNeverStuck = std::numeric_limits<int64_t>::max();
 
 size_t Backlog::Batch::Bytes() const {
   // Half of a definition is in its texts and shapes.
-  return sizeof(Batch) + records.capacity() * sizeof(Record) +
+  return sizeof(Batch) + records * sizeof(Record) +
          definitions.size() * 2 * sizeof(Definition);
 }
 
@@ -46,8 +48,13 @@ bool Backlog::HasRoom() {
   if (!has_thread()) return true;
   const std::lock_guard lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
-  const int64_t stuck_bytes = std::clamp<int64_t>(
-      (MonotonicNs() - stuck_at_ns_) / kNsPerByte, 0, kMaxBytes);
+  const int64_t now_ns = MonotonicNs();
+  // Listeners that go on returning are slow, not stuck.
+  const uint32_t epoch = listener_epoch.load(std::memory_order_relaxed);
+  if (std::exchange(listener_epoch_, epoch) != epoch)
+    stuck_at_ns_ = std::max(stuck_at_ns_, now_ns);
+  const int64_t stuck_bytes =
+      std::clamp<int64_t>((now_ns - stuck_at_ns_) / kNsPerByte, 0, kMaxBytes);
   limit_ = std::max(limit_, usual_bytes_ + static_cast<size_t>(stuck_bytes));
   behind_ |= bytes_ >= std::min(limit_, usual_bytes_ + kMaxBytes / 4);
   return bytes_ < limit_;
@@ -77,14 +84,8 @@ void Backlog::OnDefinition(const Definition& definition) {
 
 void Backlog::OnRecords(uint32_t ring, absl::Span<const Record> records) {
   if (!has_thread()) return sink_.OnRecords(ring, records);
-  if (next_.records.capacity() == 0) {
-    const std::lock_guard lock(mutex_);
-    // A much larger one would count for more than it holds.
-    if (spare_records_.capacity() <= 4 * records.size())
-      next_.records.swap(spare_records_);
-  }
-  next_.records.insert(next_.records.end(), records.begin(), records.end());
-  next_.pieces.emplace_back(ring, records.size());
+  next_.pieces.emplace_back(ring, std::vector(records.begin(), records.end()));
+  next_.records += records.size();
 }
 
 void Backlog::OnSweep(const Sweep& sweep) {
@@ -108,8 +109,10 @@ void Backlog::Push() {
 
 void Backlog::Main() {
   // More than the sinks need, unless one of them waits for something.
-  constexpr int64_t kNsPerRecord = 500;
+  constexpr size_t kNsPerRecord = 500;
+  constexpr size_t kNsPerDefinition = 20'000;
   SetRole(Role::kFlusher);
+  PrepareToThrow();
   bool was_behind = false;
   std::unique_lock lock(mutex_);
   while (true) {
@@ -121,8 +124,10 @@ void Backlog::Main() {
     }
     Batch& batch = batches_.front();  // Adding to a deque moves nothing.
     const bool behind = behind_;
-    stuck_at_ns_ = MonotonicNs() +
-                   static_cast<int64_t>(batch.records.size()) * kNsPerRecord;
+    stuck_at_ns_ =
+        MonotonicNs() +
+        static_cast<int64_t>(batch.records * kNsPerRecord +
+                             batch.definitions.size() * kNsPerDefinition);
     lock.unlock();
     try {
       if (std::exchange(was_behind, behind) != behind) sink_.SetBehind(behind);
@@ -141,21 +146,17 @@ void Backlog::Main() {
       limit_ = usual_bytes_;
       behind_ = false;
     }
-    batch.records.clear();
-    if (batch.records.capacity() > 0) spare_records_.swap(batch.records);
     batches_.pop_front();
   }
 }
 
-void Backlog::Deliver(const Batch& batch) {
+void Backlog::Deliver(Batch& batch) {
   if (batch.task) return batch.task();
   for (const Definition& definition : batch.definitions)
     sink_.OnDefinition(definition);
-  const Record* records = batch.records.data();
-  for (const auto& [ring, size] : batch.pieces) {
-    sink_.OnRecords(ring, {records, size});
-    records += size;
-  }
+  // Each is freed at once, since the sink keeps a copy.
+  for (auto& [ring, records] : batch.pieces)
+    sink_.OnRecords(ring, std::exchange(records, {}));
   sink_.OnSweep(batch.sweep);
 }
 

@@ -63,26 +63,26 @@ class Backlog final : public RecordSink {
     size_t Bytes() const;
 
     std::vector<Definition> definitions;
-    std::vector<Record> records;
-    std::vector<std::pair<uint32_t, size_t>> pieces;  // Ring and size.
+    std::vector<std::pair<uint32_t, std::vector<Record>>> pieces;  // By ring.
+    size_t records = 0;  // In all pieces.
     Sweep sweep;
     std::function<void()> task;
   };
 
   void Push();
   void Main();
-  void Deliver(const Batch& batch);
+  void Deliver(Batch& batch);
 
   RecordSink& sink_;
   const size_t usual_bytes_;
   Batch next_;
+  uint32_t listener_epoch_ = 0;
   std::thread thread_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   // Guarded by mutex_.
   std::deque<Batch> batches_;  // The first is being delivered.
-  std::vector<Record> spare_records_;
   size_t bytes_ = 0;
   size_t limit_;
   int64_t stuck_at_ns_ = 0;  // If the first batch is not done by then.

@@ -92,11 +92,14 @@ bool Flusher::Call(std::function<void()> task) {
   return Await(requests_);
 }
 
+void Flusher::NoteStopTime() {
+  if (!recording_->stopped)
+    recording_->stop_ticks = recording_->settings.clock.ticks();
+}
+
 bool Flusher::Stop() {
   if (!running_) return true;
-  if (!recording_->stopped) {
-    recording_->stop_ticks = recording_->settings.clock.ticks();
-  }
+  NoteStopTime();
   Deactivate();
   recording_->stopped = true;
   recording_->mailbox.Wake();
@@ -110,6 +113,7 @@ bool Flusher::Stop() {
 bool Flusher::StopWithoutLocks() {
   constexpr int64_t kLimitNs = 3'000'000'000;
   constexpr int64_t kLookEveryNs = 1'000'000;
+  NoteStopTime();
   recording_->stopped = true;
   recording_->mailbox.Wake();
   const int64_t begin_ns = MonotonicNs();
@@ -149,10 +153,12 @@ int Flusher::Launch() {
 void Flusher::Main() {
   SetRole(Role::kFlusher);
   ShedInheritance();
+  PrepareToThrow();
   try {
     SweepUntilStopped();
   } catch (const std::exception& error) {
     problems_.ReportFailure(error);
+    SaveWhatWasDelivered();
   }
   backlog_.EndThread();
   finished_ = true;
@@ -162,6 +168,18 @@ void Flusher::Main() {
   }
   recording_->stopped = true;
   Answer(kLastAnswer);
+}
+
+// With a backlog, it may be only this thread that has failed. The reports then
+// stay marked as incomplete, since part of a sweep is lost.
+void Flusher::SaveWhatWasDelivered() {
+  if (!backlog_.has_thread()) return;
+  try {
+    backlog_.AwaitIdle();
+    backlog_.OnCheckpoint(Checkpoint::kRefresh);
+  } catch (const std::exception&) {
+    return;  // The first failure has been reported.
+  }
 }
 
 void Flusher::Begin() {
@@ -176,7 +194,9 @@ void Flusher::Begin() {
   begun_ = true;
   refresh_at_ns_ = MonotonicNs() + refresh_ns_;
   // A host that would rather wait than lose an event has no use for a backlog.
-  if (!settings.block) backlog_.StartThread();
+  // A black box must have seen a record before its slot is used again, or it
+  // would name the wrong spans as open.
+  if (!settings.block && settings.store == nullptr) backlog_.StartThread();
   sweeper_.StartWatching();
 }
 

@@ -57,6 +57,8 @@ class Flusher {
  private:
   int Launch();
   void Main();
+  void NoteStopTime();
+  void SaveWhatWasDelivered();
   void Begin();
   void SweepUntilStopped();
   // These two run on the thread that calls the sink.
