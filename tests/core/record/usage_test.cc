@@ -201,8 +201,10 @@ TEST(UsageTest, OfTwoModelsInEachFrameNeitherGoesWithout) {
   for (const SeenSpan& span : rig.Spans())
     sampled[span.label] += span.use.sampled ? 1 : 0;
   // A frame earns eleven samples, and these four take eight.
-  for (const char* label : {"main", "body", "Conv", "Add"})
+  for (const char* label : {"main", "body", "Conv"})
     EXPECT_GE(sampled[label], 190) << label;
+  // After its ten ops, a window takes one run to find that there are no more.
+  EXPECT_GE(sampled["Add"], 200 * 10 / 11);
 }
 
 TEST(UsageTest, InlinedCodeFindsTheWindowToo) {

@@ -140,7 +140,7 @@ void CheckPipeline(const Json& trace) {
   std::map<std::string, int> tasks;
   std::set<int64_t> threads;
   for (const Json& span : events.Where("ph", "X")) {
-    if (span["args"].Has("session")) continue;
+    if (span["args"].Has("session") || span["cat"].text == "off_core") continue;
     ++tasks[span["name"].text];
     threads.insert(span["tid"].integer);
   }
