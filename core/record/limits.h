@@ -14,7 +14,7 @@ inline constexpr size_t kMaxRank = 16;
 // Sessions, subgraphs and ops alive at once.
 inline constexpr size_t kMaxDefinitions = 262144;
 // Those of ended sessions that wait for the flusher.
-inline constexpr size_t kMaxStaleDefinitions = 32768;
+inline constexpr size_t kMaxStaleDefinitions = 16384;
 // Threads that record at once.
 inline constexpr size_t kMaxRings = 1024;
 

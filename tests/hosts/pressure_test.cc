@@ -129,6 +129,16 @@ TEST_F(Pressure, TheRingsAreDrainedWhileTheOutputsAreStuck) {
   EXPECT_EQ(WorkInReport(), 100001);
 }
 
+// Or Stop and exit would wait for it to work off all of the backlog.
+TEST_F(Pressure, ASlowListenerDoesNotGrowTheBacklog) {
+  if (kSanitized || Emulated()) GTEST_SKIP() << "the host would be slow too";
+  environment_["RINGTRACE_RING_KB"] = "64";
+  environment_["RINGTRACE_FORMATS"] = "markdown";
+  // The usual backlog holds 32,768 spans, of the million that are recorded.
+  EXPECT_LT(ToldNumber(Run(Scenario({"FloodsASlowListener"})), "heard"),
+            3 * 32768);
+}
+
 TEST_F(Pressure, AListenerHearsAllBesideACaptureAlone) {
   environment_["RINGTRACE_FORMATS"] = "capture";
   environment_["RINGTRACE_WARMUP"] = "2";

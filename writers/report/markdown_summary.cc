@@ -231,7 +231,7 @@ void AddMarkdownCounters(const MarkdownInput& input, std::string& out) {
     const double mean = counter.Mean();
     const bool plain = std::abs(mean) >= 1e4 && std::abs(mean) < 1e19;
     const std::string mean_text =
-        plain ? Printed("%.1f", mean) : absl::StrFormat("%.6g", mean);
+        plain ? Printed("%.1f", mean) : Printed("%.6g", mean);
     const bool any = counter.count > 0;
     table.AddRow()
         .Show("counter",

@@ -64,6 +64,20 @@ HOST_SCENARIO(WorksWhileTheOutputsAreStuck) {
   Unsubscribe(listener);
 }
 
+HOST_SCENARIO(FloodsASlowListener) {
+  std::atomic<int> heard{0};
+  std::atomic<bool> slow{true};
+  const Listener listener = Subscribe([&](const Event&) {
+    ++heard;
+    if (slow) SleepMs(1);
+  });
+  for (int i = 0; i < 1000; ++i, SleepMs(1)) RecordWork(1000);
+  slow = false;
+  StopAndTell();
+  Unsubscribe(listener);
+  Tell("heard", heard);
+}
+
 HOST_SCENARIO(ListensLate) {
   const Session session("model");
   const Subgraph graph = session.AddSubgraph("graph");
