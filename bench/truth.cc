@@ -261,13 +261,13 @@ void PrintRow(const Case& test, const char* session, const Truth& truth,
 }
 
 void CompareAll(const std::string& folder, const std::string& command) {
+  const std::string ask =
+      "'" + command + "' report --format json '" + folder + "/truth.rtrace'";
   for (const Case& test : Cases()) {
     for (const char* usage : {"auto", "sampled"}) {
       const std::vector<Truth> truths = Record(test, usage, folder + "/truth");
       simdjson::dom::parser parser;
-      const simdjson::dom::element report =
-          parser.parse(OutputOf("'" + command + "' report --format json '" +
-                                folder + "/truth.rtrace'"));
+      const simdjson::dom::element report = parser.parse(OutputOf(ask));
       for (size_t i = 0; i < truths.size(); ++i) {
         PrintRow(test, test.players[i].session, truths[i], report);
       }

@@ -196,7 +196,7 @@ HOST_SCENARIO(LooksForOurDescriptors) {
     }
   });
   for (int i = 0; i < 30; ++i) {
-    Threads(1, [](int) { RecordWork(1); });
+    std::thread(RecordWork, 1).join();
     SleepMs(10);
   }
   done = true;
