@@ -31,8 +31,9 @@ struct PickedModel {
 };
 
 TEST(RunPickerTest, ASessionForEachRequestGetsOneRunInEachHundred) {
-  const Rig rig(OneRunInAHundred());
+  Rig rig(OneRunInAHundred());
   for (int round = 0; round < 80; ++round) {
+    rig.Sweep();  // Only so many ended sessions may wait for the flusher.
     int picked = 0;
     for (int i = 0; i < 100; ++i) picked += PickedModel("net").Infer();
     ASSERT_EQ(picked, 1) << round;
@@ -66,10 +67,11 @@ TEST(RunPickerTest, EqualSessionsThatAreAliveAtOnceEachGetTheirShare) {
 }
 
 TEST(RunPickerTest, RequestsThatOverlapGetOneRunInAHundred) {
-  const Rig rig(OneRunInAHundred());
+  Rig rig(OneRunInAHundred());
   std::deque<PickedModel> alive;
   int picked = 0;
   for (int i = 0; i < 8000; ++i) {
+    if (i % 100 == 0) rig.Sweep();
     picked += alive.emplace_back("net").Infer();
     if (alive.size() == 8) alive.pop_front();
   }
