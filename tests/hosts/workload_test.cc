@@ -114,7 +114,14 @@ TEST_F(Limits, ALongTimelineIsCutIntoPartsThatEachLoad) {
     const std::string path = dir_.Path(part + ".chrome.json");
     EXPECT_LE(ReadFile(path).size(), size_t{1} << 20);
     const Timeline timeline(path);
-    EXPECT_EQ(timeline.Only("thread_name")["ph"].text, "M");
+    // If the thread lost its core, that has a track with a name too.
+    const Json& events = timeline.json["traceEvents"];
+    const int64_t tid = events.Where("name", "work").at(0)["tid"].integer;
+    int names = 0;
+    for (const Json& name : events.Where("name", "thread_name")) {
+      if (name["tid"].integer == tid && name["ph"].text == "M") ++names;
+    }
+    EXPECT_EQ(names, 1);
     spans += timeline.Count("work");
   }
   EXPECT_EQ(spans, 13000);
