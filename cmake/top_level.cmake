@@ -2,6 +2,7 @@
 
 option(RINGTRACE_WERROR "Treat compiler warnings as errors" OFF)
 option(RINGTRACE_REQUIRE_ALL "Fail where a part would be left out" OFF)
+option(RINGTRACE_SELF_CONTAINED "Link in all but glibc, as tools/package.sh does" OFF)
 set(RINGTRACE_SANITIZE "" CACHE STRING
   "Sanitizers to build with: thread, or address,undefined")
 set(RINGTRACE_RUNTIMES "" CACHE PATH
@@ -28,6 +29,13 @@ endif()
 # On 32 bits simdjson says in every unit that it will be slow.
 add_compile_definitions(SIMDJSON_NO_PORTABILITY_WARNING)
 
+if(RINGTRACE_SELF_CONTAINED)
+  add_compile_options(-ffunction-sections -fdata-sections
+    "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.")
+  add_link_options(-static-libstdc++ -static-libgcc
+    LINKER:--gc-sections LINKER:--as-needed LINKER:--no-undefined LINKER:--exclude-libs,ALL)
+endif()
+
 if(RINGTRACE_SANITIZE)
   add_compile_options(-fsanitize=${RINGTRACE_SANITIZE}
     -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -50,9 +58,10 @@ function(ringtrace_add_folders)
   endforeach()
 endfunction()
 
-# ringtrace_needs(PART VARIABLE PACKAGE [VARIABLE PACKAGE]...)
-# Leaves the calling CMakeLists.txt, with a message, unless every VARIABLE is
-# true. PACKAGE is the Debian package that would make it so.
+# ringtrace_needs(PART [LIBRARIES NAME...] [FOUND VARIABLE PACKAGE...])
+# Leaves the calling CMakeLists.txt, with a message, unless there is each library
+# of dependencies.cmake and every VARIABLE is true. PACKAGE is the Debian package
+# that would make it so.
 macro(ringtrace_needs part)
   _ringtrace_missing(ringtrace_missing ${ARGN})
   if(ringtrace_missing AND RINGTRACE_REQUIRE_ALL)
@@ -64,14 +73,17 @@ macro(ringtrace_needs part)
 endmacro()
 
 function(_ringtrace_missing result)
-  set(pairs ${ARGN})
-  set(packages "")
-  while(pairs)
-    list(POP_FRONT pairs variable package)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES;FOUND")
+  set(missing "")
+  while(arg_FOUND)
+    list(POP_FRONT arg_FOUND variable package)
     if(NOT ${variable})
-      list(APPEND packages ${package})
+      list(APPEND missing ${package})
     endif()
   endwhile()
-  list(JOIN packages ", " packages)
-  set(${result} "${packages}" PARENT_SCOPE)
+  foreach(name IN LISTS arg_LIBRARIES)
+    list(APPEND missing ${${name}_missing})
+  endforeach()
+  list(JOIN missing ", and " missing)
+  set(${result} "${missing}" PARENT_SCOPE)
 endfunction()

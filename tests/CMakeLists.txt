@@ -3,16 +3,14 @@ set(RINGTRACE_TEST_DATA "" CACHE PATH
 
 find_package(GTest CONFIG QUIET)
 find_package(rapidcheck CONFIG QUIET)
-find_package(simdjson CONFIG QUIET)
 find_library(CMARK_GFM_LIBRARY cmark-gfm)
 find_library(CMARK_GFM_EXTENSIONS_LIBRARY cmark-gfm-extensions)
 if(TARGET GTest::gmock_main)
   set(gmock_found ON)
 endif()
-ringtrace_needs("the tests"
+ringtrace_needs("the tests" LIBRARIES simdjson FOUND
   gmock_found libgmock-dev
   rapidcheck_FOUND librapidcheck-dev
-  simdjson_FOUND libsimdjson-dev
   CMARK_GFM_LIBRARY libcmark-gfm-dev
   CMARK_GFM_EXTENSIONS_LIBRARY libcmark-gfm-extensions-dev)
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "concurrentqueue/concurrentqueue.h"
+#include "concurrentqueue.h"
 
 namespace ringtrace::bench {
 namespace {

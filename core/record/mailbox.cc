@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "concurrentqueue/concurrentqueue.h"
+#include "concurrentqueue.h"
 
 namespace ringtrace::internal {
 namespace {

@@ -1,6 +1,7 @@
 #include "core/record/registry.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "absl/hash/hash.h"
@@ -45,8 +46,9 @@ uint32_t Registry::Add(Definition definition, bool has_index) {
     parent.next_index = std::max(parent.next_index, definition.index + 1);
     parent.children.push_back(id);
     if (type == Type::kSubgraph) {
-      model = absl::HashOf(parent.definition.name, definition.index,
-                           definition.name);
+      auto key =
+          std::tie(parent.definition.name, definition.index, definition.name);
+      model = absl::Hash<decltype(key)>()(key);
     }
   } else if (type == Type::kSession) {
     definition.index = next_session_++;

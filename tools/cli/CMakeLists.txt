@@ -1,10 +1,4 @@
-find_package(simdjson CONFIG QUIET)
-find_package(ZLIB QUIET)
-find_package(CLI11 CONFIG QUIET)
-ringtrace_needs("the command"
-  CLI11_FOUND libcli11-dev
-  simdjson_FOUND libsimdjson-dev
-  ZLIB_FOUND zlib1g-dev)
+ringtrace_needs("the command" LIBRARIES cli11 simdjson zlib)
 
 # The statistics that only `diff` uses.
 add_library(ringtrace_diff STATIC diff/compare.cc diff/noise.cc diff/samples.cc)

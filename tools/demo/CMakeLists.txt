@@ -1,13 +1,21 @@
-find_package(CLI11 CONFIG QUIET)
-find_package(simdjson CONFIG QUIET)
 find_library(XNNPACK_LIBRARY XNNPACK)
 find_path(XNNPACK_INCLUDE_DIR xnnpack.h)
 find_path(PTHREADPOOL_INCLUDE_DIR pthreadpool.h)
-ringtrace_needs("the demo"
-  CLI11_FOUND libcli11-dev
-  simdjson_FOUND libsimdjson-dev
-  XNNPACK_LIBRARY libxnnpack-dev
-  PTHREADPOOL_INCLUDE_DIR libpthreadpool-dev)
+ringtrace_needs("the demo" LIBRARIES cli11 simdjson
+  FOUND XNNPACK_LIBRARY libxnnpack-dev PTHREADPOOL_INCLUDE_DIR libpthreadpool-dev)
+
+# XNNPACK has no releases, and its interface changes.
+if(NOT RINGTRACE_XNNPACK_FITS)
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/empty_main.cc" "int main() {}\n")
+  try_compile(RINGTRACE_XNNPACK_FITS "${CMAKE_CURRENT_BINARY_DIR}/xnnpack_check"
+    SOURCES "${CMAKE_CURRENT_SOURCE_DIR}/kernels.cc"
+      "${CMAKE_CURRENT_BINARY_DIR}/empty_main.cc"
+    CMAKE_FLAGS
+      "-DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR};${XNNPACK_INCLUDE_DIR};${PTHREADPOOL_INCLUDE_DIR}"
+    LINK_LIBRARIES "${XNNPACK_LIBRARY}" Threads::Threads)
+endif()
+ringtrace_needs("the demo" FOUND RINGTRACE_XNNPACK_FITS
+  "an XNNPACK that it can use, such as Debian 12's or 13's: ${XNNPACK_LIBRARY} is none")
 
 # The parts that know nothing of ringtrace.
 add_library(demo_parts STATIC
@@ -20,6 +28,9 @@ target_link_libraries(demo_parts
   PRIVATE CLI11::CLI11 simdjson::simdjson)
 # Optimizing CLI11 takes long and gains nothing.
 set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)
+# The calls that both XNNPACKs have are deprecated in the newer.
+set_source_files_properties(kernels.cc PROPERTIES
+  COMPILE_OPTIONS -Wno-deprecated-declarations)
 
 set(instrumented
   main.cc profiled_allocator.cc profiled_model.cc profiled_pipeline.cc)

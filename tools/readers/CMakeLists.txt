@@ -1,8 +1,4 @@
-find_package(simdjson CONFIG QUIET)
-find_package(ZLIB QUIET)
-ringtrace_needs("the readers"
-  simdjson_FOUND libsimdjson-dev
-  ZLIB_FOUND zlib1g-dev)
+ringtrace_needs("the readers" LIBRARIES simdjson zlib)
 
 ringtrace_folder(reading TOOL
   USES capture compat

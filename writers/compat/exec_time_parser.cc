@@ -2,6 +2,7 @@
 // JSON dependency, and an error can say what belongs where it is.
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <string>
@@ -143,9 +144,8 @@ class ExecTimeParser {
     }
     uint32_t unit = 0;
     if (rest_.size() < 5 || rest_[0] != 'u' ||
-        !std::all_of(rest_.begin() + 1, rest_.begin() + 5,
-                     absl::ascii_isxdigit) ||
-        !absl::SimpleHexAtoi(rest_.substr(1, 4), &unit)) {
+        std::from_chars(rest_.data() + 1, rest_.data() + 5, unit, 16).ptr !=
+            rest_.data() + 5) {
       return Expected("an escape such as \\n or \\u00e9");
     }
     units += static_cast<char16_t>(unit);

@@ -1,7 +1,6 @@
 if(NOT TARGET ringtrace_readers)
   return()
 endif()
-find_package(ZLIB REQUIRED)
 ringtrace_add_test(readers_test SOURCES mediapipe_fuzzer.cc
   LIBRARIES ringtrace_readers ZLIB::ZLIB)
 

@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include <charconv>
 #include <string_view>
 
 #include "absl/strings/ascii.h"
@@ -79,10 +80,10 @@ void RepairJsonText(std::string& json) {
   json = ValidUtf8(json);
   const auto half_at = [&json](size_t at) {
     uint32_t code = 0;
-    return at + 6 <= json.size() && json.compare(at, 2, "\\u") == 0 &&
-                   absl::SimpleHexAtoi(json.substr(at + 2, 4), &code)
-               ? code & 0xfc00
-               : 0;
+    if (at + 6 <= json.size() && json.compare(at, 2, "\\u") == 0) {
+      std::from_chars(json.data() + at + 2, json.data() + at + 6, code, 16);
+    }
+    return code & 0xfc00;
   };
   for (size_t at = 0; (at = json.find('\\', at)) != json.npos; at += 2) {
     const uint32_t half = half_at(at);
