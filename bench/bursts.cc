@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <random>
 #include <thread>
-
-#include "benchmark/benchmark.h"
 
 namespace ringtrace::bench {
 namespace {
@@ -90,31 +89,25 @@ double TailRatio(const Subject& subject, int threads) {
          std::max(Quantile(floor, 0.999) - timing, 1.0);
 }
 
-// Each repetition is one round, and its ratio takes the place of a time.
-void AddFigure(const std::string& key, const std::function<double()>& ratio) {
-  ratio();  // A warm-up.
-  const auto round = [ratio](benchmark::State& state) {
-    for ([[maybe_unused]] auto _ : state) state.counters["ratio"] = ratio();
-  };
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it is registered.
-  benchmark::RegisterBenchmark(key.c_str(), round)
-      ->Iterations(1)
-      ->Repetitions(Rounds(kBurstRounds));
-}
-
-class MedianReporter : public benchmark::BenchmarkReporter {
- public:
-  bool ReportContext(const Context& /*context*/) override { return true; }
-
-  void ReportRuns(const std::vector<Run>& runs) override {
-    std::vector<double> ratios;
-    for (const Run& run : runs) {
-      if (run.run_type != Run::RT_Iteration) continue;
-      ratios.push_back(run.counters.at("ratio"));
-    }
-    if (!ratios.empty()) PrintMedian(runs[0].run_name.function_name, ratios);
-  }
+struct Figure {
+  std::string key;
+  std::function<double()> measure;  // One round.
+  std::vector<double> ratios;
 };
+
+// The rounds of all figures are shuffled together, so that a slow spell of the
+// machine does not fall on one of them.
+void MeasureInterleaved(std::vector<Figure>& figures) {
+  std::vector<Figure*> rounds;
+  for (Figure& figure : figures) {
+    figure.measure();  // A warm-up.
+    rounds.insert(rounds.end(), static_cast<size_t>(Rounds(kBurstRounds)),
+                  &figure);
+  }
+  std::shuffle(rounds.begin(), rounds.end(), std::random_device());
+  for (Figure* figure : rounds) figure->ratios.push_back(figure->measure());
+  for (const Figure& figure : figures) PrintMedian(figure.key, figure.ratios);
+}
 
 std::vector<Subject> Named(const std::vector<Subject>& subjects,
                            const std::vector<std::string>& names) {
@@ -149,22 +142,22 @@ void MeasureBursts(std::vector<Subject> subjects, int argc, char** argv) {
   const std::string mode = argc > 1 ? argv[1] : "";
   if (mode != "mean" && mode != "tail") Fail("usage: mean|tail [NAME...]");
   if (argc > 2) subjects = Named(subjects, {argv + 2, argv + argc});
+  std::vector<Figure> figures;
   for (const Subject& subject : subjects) {
     if (mode == "tail") {
-      AddFigure("tail/" + subject.name, [&] { return TailRatio(subject, 1); });
+      figures.push_back({"tail/" + subject.name,
+                         [&subject] { return TailRatio(subject, 1); },
+                         {}});
       continue;
     }
     for (int threads = 1; threads <= Subject::kMaxThreads; ++threads) {
-      AddFigure("mean/" + subject.name + "/" + std::to_string(threads),
-                [&subject, threads] { return MeanRatio(subject, threads); });
+      figures.push_back(
+          {"mean/" + subject.name + "/" + std::to_string(threads),
+           [&subject, threads] { return MeanRatio(subject, threads); },
+           {}});
     }
   }
-  std::string interleave = "--benchmark_enable_random_interleaving=true";
-  char* arguments[] = {argv[0], interleave.data()};
-  int count = 2;
-  benchmark::Initialize(&count, arguments);
-  MedianReporter reporter;
-  benchmark::RunSpecifiedBenchmarks(&reporter);
+  MeasureInterleaved(figures);
 }
 
 }  // namespace ringtrace::bench

@@ -23,11 +23,15 @@ install(FILES
 file(RELATIVE_PATH pc_includedir
   "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 set(pc_requires "")
-set(pc_libs "")
+set(pc_libs "${ringtrace_atomic}")
+if(RINGTRACE_SELF_CONTAINED)
+  # A tarball lies where the loader does not look.
+  string(APPEND pc_libs " -Wl,-rpath,\${libdir}")
+endif()
 if(NOT BUILD_SHARED_LIBS)
   list(TRANSFORM ringtrace_absl_parts PREPEND absl_ OUTPUT_VARIABLE pc_requires)
   list(JOIN pc_requires " " pc_requires)
-  set(pc_libs "-pthread -lstdc++ -lm")
+  string(APPEND pc_libs " -pthread -lstdc++ -lm")
 endif()
 configure_file(cmake/ringtrace.pc.in ringtrace.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/ringtrace.pc"

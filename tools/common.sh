@@ -14,7 +14,7 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
   command_libraries=(libabsl-dev libconcurrentqueue-dev libprotozero-dev
     libcli11-dev libsimdjson-dev zlib1g-dev)
   demo_libraries=("${command_libraries[@]}" libpthreadpool-dev libxnnpack-dev)
-  test_libraries=("${demo_libraries[@]}" libbenchmark-dev libcmark-gfm-dev
+  test_libraries=("${demo_libraries[@]}" libcmark-gfm-dev
     libcmark-gfm-extensions-dev libgmock-dev libgtest-dev librapidcheck-dev)
 }
 
@@ -44,11 +44,21 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
   ((EUID == 0)) || has sudo ||
     die "as root, run: apt-get install ${missing[*]}"
-  echo "Installing ${missing[*]}"
   # One unreachable source need not matter; if it does, the install says so.
   as_root apt-get update -qq || true
+  # CMake fetches what this release has no package for, or leaves a part out.
+  local known=()
+  for package in "${missing[@]}"; do
+    if [[ -n $(apt-cache show "$package" 2>/dev/null) ]]; then
+      known+=("$package")
+    else
+      echo "apt knows no package $package" >&2
+    fi
+  done
+  ((${#known[@]} > 0)) || return 0
+  echo "Installing ${known[*]}"
   as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --no-install-recommends "${missing[@]}"
+    apt-get install -qq --no-install-recommends "${known[@]}"
 }
 
 # Installs the trace viewer's parser, which reads our timelines in the tests.
@@ -72,4 +82,21 @@ build_and_test() {
   cmake --build "$root/build-$1" -j "$jobs"
   ctest --test-dir "$root/build-$1" -j "$jobs" --output-on-failure \
     --no-tests=error
+}
+
+# run_steps KIND NAME...: calls the function KIND_NAME for each, and times it.
+run_steps() {
+  local kind=$1 name began times=()
+  shift
+  for name in "$@"; do
+    has "${kind}_$name" ||
+      die "no $kind '$name'; there are: $(compgen -A function "${kind}_" | sed "s/^${kind}_//" | xargs)"
+  done
+  for name in "$@"; do
+    echo "== $name"
+    began=$SECONDS
+    "${kind}_$name"
+    times+=("$name $((SECONDS - began)) s")
+  done
+  printf 'Passed: %s\n' "${times[@]}"
 }

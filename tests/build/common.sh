@@ -40,11 +40,14 @@ compile() {
     -Wconversion -Werror -I "$root/core/include" "$@"
 }
 
+# What goes before the path of a program for another system.
+launcher=()
+
 # Runs a program, and prints its output and then the names in its timeline that
 # end in "_mark", if it wrote one.
 observe() {
   rm -f trace.*
-  RINGTRACE_OUTPUT=trace "$1" || echo "exit status $?"
+  RINGTRACE_OUTPUT=trace "${launcher[@]}" "$1" || echo "exit status $?"
   [[ -e trace.chrome.json ]] || return 0
   grep -oE '[a-z]+_mark' trace.chrome.json | sort -u | xargs
 }

@@ -28,14 +28,7 @@ check_prefix() {
   [[ -n $(with_local_paths "$BUILD/CMakeCache.txt") ]] || fail "that check is blind"
 
   use_prefix "$1"
-  "$1/bin/ringtrace" record -o recorded -- found/with_on 2>summary
-  grep op_mark summary || fail "the summary lacks the op: $(cat summary)"
-  local file
-  for file in recorded.{chrome.json,table.md,snpe.json}; do
-    grep -q op_mark "$file" || fail "$file lacks the op"
-  done
-  "$1/bin/ringtrace" report recorded.chrome.json --format csv >report.csv
-  grep -E 'op_mark,cpu,2,' report.csv || fail "the op did not run twice: $(cat report.csv)"
+  profile_consumer "$1/bin/ringtrace"
 }
 
 tarball() {

@@ -29,3 +29,15 @@ use_prefix() {
     -o from_c
   expect_eq "pkg-config, C" "$(observe ./from_c)" c_mark
 }
+
+# profile_consumer RINGTRACE: records the consumer in `found` with that command.
+profile_consumer() {
+  local ringtrace=("${launcher[@]}" "$1") file
+  "${ringtrace[@]}" record -o recorded -- "${launcher[@]}" found/with_on 2>summary
+  grep op_mark summary || fail "the summary lacks the op: $(cat summary)"
+  for file in recorded.{chrome.json,table.md,snpe.json}; do
+    grep -q op_mark "$file" || fail "$file lacks the op"
+  done
+  "${ringtrace[@]}" report recorded.chrome.json --format csv >report.csv
+  grep -E 'op_mark,cpu,2,' report.csv || fail "the op did not run twice: $(cat report.csv)"
+}

@@ -1,0 +1,34 @@
+# Clang, which compiles for every architecture, with the C and C++ libraries of
+# CMAKE_SYSROOT. RINGTRACE_ARCHITECTURE is Debian's name: amd64, arm64 or armhf.
+
+set(CMAKE_SYSTEM_NAME Linux)
+if(RINGTRACE_ARCHITECTURE STREQUAL amd64)
+  set(CMAKE_SYSTEM_PROCESSOR x86_64)
+  set(CMAKE_LIBRARY_ARCHITECTURE x86_64-linux-gnu)
+elseif(RINGTRACE_ARCHITECTURE STREQUAL arm64)
+  set(CMAKE_SYSTEM_PROCESSOR aarch64)
+  set(CMAKE_LIBRARY_ARCHITECTURE aarch64-linux-gnu)
+elseif(RINGTRACE_ARCHITECTURE STREQUAL armhf)
+  set(CMAKE_SYSTEM_PROCESSOR armv7l)
+  set(CMAKE_LIBRARY_ARCHITECTURE arm-linux-gnueabihf)
+  set(CMAKE_C_FLAGS_INIT "-march=armv7-a -mfpu=vfpv3-d16 -mthumb")
+  set(CMAKE_CXX_FLAGS_INIT "${CMAKE_C_FLAGS_INIT}")
+else()
+  message(FATAL_ERROR "Set RINGTRACE_ARCHITECTURE to amd64, arm64 or armhf")
+endif()
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES RINGTRACE_ARCHITECTURE CMAKE_SYSROOT)
+
+set(CMAKE_C_COMPILER clang)
+set(CMAKE_CXX_COMPILER clang++)
+foreach(language C CXX)
+  set(CMAKE_${language}_COMPILER_TARGET ${CMAKE_LIBRARY_ARCHITECTURE})
+  # Or Clang takes the newest GCC's libraries, which are this machine's.
+  set(CMAKE_${language}_COMPILER_EXTERNAL_TOOLCHAIN "${CMAKE_SYSROOT}/usr")
+endforeach()
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-fuse-ld=lld -Wl,--icf=safe")
+set(CMAKE_SHARED_LINKER_FLAGS_INIT "${CMAKE_EXE_LINKER_FLAGS_INIT}")
+
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
