@@ -29,9 +29,8 @@ fresh_system() {
   as_root rm -rf "$system"
   as_root debootstrap --variant=minbase "$1" "$system" "$mirror" >/dev/null
   copy_project "$system"
-  # So that npm reaches the same registry as here.
-  ! has npm || npm config get registry | sed 's/^/registry=/' |
-    as_root tee "$system/root/.npmrc" >/dev/null
+  # For npm, behind a proxy that this machine has been told to trust.
+  as_root cp /etc/ssl/certs/ca-certificates.crt "$system/trusted.crt"
 }
 
 # inside COMMAND...: runs it in the project's folder on `system`. The mounts are
@@ -40,8 +39,8 @@ inside() {
   # shellcheck disable=SC2016  # The inner shell expands them.
   as_root unshare --mount bash -ec '
     for name in dev proc sys; do mount --rbind "/$name" "$0/$name"; done
-    exec chroot "$0" env -i -C /ringtrace HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"' \
-    "$system" "$@"
+    exec chroot "$0" env -i -C /ringtrace "$@"' "$system" \
+    HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin NODE_EXTRA_CA_CERTS=/trusted.crt "$@"
 }
 
 readme_commands() {

@@ -6,7 +6,7 @@
 
 int main() {
   const ringtrace::ModelInfo model = {"net", {{"main", {{"Conv2D"}}}}};
-  ringtrace::ProfileObserver observer(model);
+  ringtrace::ExecTimeObserver observer(model);
   observer.OnSubgraphBegin(0, &model);
   observer.OnJobBegin(0, 0, &model);
   observer.OnJobEnd(0, 0, &model);

@@ -12,10 +12,12 @@ if(NOT RINGTRACE_XNNPACK_FITS)
       "${CMAKE_CURRENT_BINARY_DIR}/empty_main.cc"
     CMAKE_FLAGS
       "-DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR};${XNNPACK_INCLUDE_DIR};${PTHREADPOOL_INCLUDE_DIR}"
-    LINK_LIBRARIES "${XNNPACK_LIBRARY}" Threads::Threads)
+    LINK_LIBRARIES "${XNNPACK_LIBRARY}" Threads::Threads
+    OUTPUT_VARIABLE output)
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/xnnpack_check.log" "${output}")
 endif()
 ringtrace_needs("the demo" FOUND RINGTRACE_XNNPACK_FITS
-  "an XNNPACK that it can use, such as Debian 12's or 13's: ${XNNPACK_LIBRARY} is none")
+  "an XNNPACK that it can use, as in Debian 12 or 13: see ${CMAKE_CURRENT_BINARY_DIR}/xnnpack_check.log")
 
 # The parts that know nothing of ringtrace.
 add_library(demo_parts STATIC

@@ -26,10 +26,11 @@ size_t Channels(const TensorPtr& tensor) {
 
 // A graph of one operator. XNNPACK's interface for graphs, unlike that for
 // single operators, is the same in its versions of 2022 and 2024.
-class Graph {
+class XnnGraph {
  public:
   // The inputs have the ids from 0 on, and `out` the next.
-  Graph(std::string name, std::vector<TensorPtr> inputs, const TensorPtr& out)
+  XnnGraph(std::string name, std::vector<TensorPtr> inputs,
+           const TensorPtr& out)
       : name_(std::move(name)), tensors_(std::move(inputs)) {
     tensors_.push_back(out);
     const auto count = static_cast<uint32_t>(tensors_.size());
@@ -112,7 +113,7 @@ Node ConvolutionNode(const Convolution& how, const Weights& weights,
                      const TensorPtr& in, const TensorPtr& out) {
   const uint32_t pad = how.window / 2;
   const auto groups = static_cast<uint32_t>(how.depthwise ? Channels(in) : 1);
-  Graph graph(how.depthwise ? "DepthwiseConv2D" : "Conv2D", {in}, out);
+  XnnGraph graph(how.depthwise ? "DepthwiseConv2D" : "Conv2D", {in}, out);
   const uint32_t kernel = graph.Constant(
       {Channels(out), how.window, how.window, Channels(in) / groups},
       weights.kernel);
@@ -128,7 +129,7 @@ Node ConvolutionNode(const Convolution& how, const Weights& weights,
 
 Node FullyConnectedNode(const Weights& weights, const TensorPtr& in,
                         const TensorPtr& out) {
-  Graph graph("FullyConnected", {in}, out);
+  XnnGraph graph("FullyConnected", {in}, out);
   const uint32_t kernel =
       graph.Constant({Channels(out), Channels(in)}, weights.kernel);
   const uint32_t bias = graph.Constant({Channels(out)}, weights.bias);
@@ -139,21 +140,21 @@ Node FullyConnectedNode(const Weights& weights, const TensorPtr& in,
 }
 
 Node AveragePoolNode(const TensorPtr& in, const TensorPtr& out) {
-  const Graph graph("AveragePool2D", {in}, out);
+  const XnnGraph graph("AveragePool2D", {in}, out);
   return graph.Finish(xnn_define_global_average_pooling_2d(
       graph.get(), -kNoLimit, kNoLimit, /*input_id=*/0, /*output_id=*/1,
       /*flags=*/0));
 }
 
 Node AddNode(const TensorPtr& a, const TensorPtr& b, const TensorPtr& out) {
-  const Graph graph("Add", {a, b}, out);
+  const XnnGraph graph("Add", {a, b}, out);
   return graph.Finish(xnn_define_add2(graph.get(), -kNoLimit, kNoLimit,
                                       /*input1_id=*/0, /*input2_id=*/1,
                                       /*output_id=*/2, /*flags=*/0));
 }
 
 Node NegNode(const TensorPtr& in, const TensorPtr& out) {
-  const Graph graph("Neg", {in}, out);
+  const XnnGraph graph("Neg", {in}, out);
   return graph.Finish(xnn_define_negate(graph.get(), /*input_id=*/0,
                                         /*output_id=*/1, /*flags=*/0));
 }
