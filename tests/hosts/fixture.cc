@@ -24,11 +24,6 @@ void ExpectSlicesNest(std::vector<SliceNs>& slices) {
 
 }  // namespace
 
-bool Emulated() {
-  const Words emulator = RINGTRACE_TEST_EMULATOR;
-  return !emulator.empty();
-}
-
 int Scaled(int native, int reduced) {
   return kSanitized || Emulated() ? reduced : native;
 }

@@ -21,8 +21,6 @@ namespace ringtrace::test {
 using Words = std::vector<std::string>;
 using Counts = std::map<std::string, int64_t>;
 
-bool Emulated();
-
 // `native`, or `reduced` under a sanitizer or an emulator.
 int Scaled(int native, int reduced);
 

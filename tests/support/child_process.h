@@ -19,6 +19,12 @@
 
 namespace ringtrace::test {
 
+// Whether the tests, and the programs that they build, run under qemu.
+inline bool Emulated() {
+  const std::vector<std::string> emulator = RINGTRACE_TEST_EMULATOR;
+  return !emulator.empty();
+}
+
 struct Command {
   explicit Command(std::vector<std::string> words)
       : arguments(std::move(words)) {}

@@ -15,6 +15,7 @@
 #include "core/record/threads.h"
 #include "gtest/gtest.h"
 #include "ringtrace/ringtrace.h"
+#include "tests/support/child_process.h"
 #include "tests/support/rig.h"
 
 namespace ringtrace::test {
@@ -145,6 +146,7 @@ TEST(RingPoolTest, ARingThatIsUnreadOrInUseIsKept) {
 }
 
 TEST(RingPoolTest, ARingThatIsUsedAgainHasAllItsPagesInAdvance) {
+  if (Emulated()) GTEST_SKIP() << "qemu ignores madvise, and reports success";
   constexpr size_t kBytes = 1 << 20;
   Rig rig(RingsOf(kBytes / sizeof(internal::Record)));
   const auto rings = RecordOnThreads(6);

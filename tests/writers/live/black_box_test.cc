@@ -267,6 +267,7 @@ TEST_F(OwnBlackBoxTest, CompactionHoldsUpNoOtherThreadAndMissesNothing) {
 }
 
 TEST_F(OwnBlackBoxTest, AReleasedRingKeepsItsLatestEventsAndIsUsedAgain) {
+  if (Emulated()) GTEST_SKIP() << "qemu ignores madvise, and reports success";
   constexpr int kThreads = 8;
   constexpr int kLong = 40'000;  // More than a ring holds.
   const auto record = [this](const char* name, int scopes) {
@@ -323,6 +324,7 @@ TEST_F(OwnBlackBoxTest, TheReleaseOfRingsLosesNothingOfShortThreads) {
 }
 
 TEST_F(OwnBlackBoxTest, ARunWhoseWorkersRingWasReleasedIsNotShownWithoutOps) {
+  if (Emulated()) GTEST_SKIP() << "qemu ignores madvise, and reports success";
   {
     std::array<Worker, 5> workers;
     for (Worker& worker : workers) worker.Do([] { RINGTRACE_INSTANT("up"); });
