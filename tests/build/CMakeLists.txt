@@ -50,6 +50,12 @@ if(CMAKE_BUILD_TYPE STREQUAL Release AND TARGET ringtrace_cli AND RINGTRACE_INST
     PROPERTIES RESOURCE_LOCK installation)
 endif()
 
+build_test(Dependencies.AnOldOneIsNamedAsTheCause dependencies.sh too_old)
+build_test(Dependencies.APinnedReleaseIsFetchedAndChecked dependencies.sh download)
+if(TARGET ringtrace_demo AND TARGET ringtrace_cli AND NOT cli11_source AND NOT simdjson_source)
+  build_test(Dependencies.AnOptionalPartStopsNoOther dependencies.sh optional)
+endif()
+
 build_test(Docs.TheReadmesExampleRuns docs.sh readme)
 build_test(Docs.TheCppExamplesRun docs.sh cpp_examples)
 build_test(Docs.TheCExamplesRun docs.sh c_examples)
