@@ -2,7 +2,7 @@
 # Builds and runs a copy of the project in consumer/.
 
 # shellcheck source=tests/build/common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 cp -r "$here/consumer" .
 
 # build_consumer FOLDER [CMAKE_OPTION...]

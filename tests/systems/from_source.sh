@@ -2,6 +2,7 @@
 # Builds and installs the library with the given CMake options, and the command
 # unless the first is --library, and profiles a program with them.
 
+set -euo pipefail
 export CMAKE=cmake CXX=${CXX:-g++}
 # shellcheck source=tests/build/use_consumer.sh
 source "$(dirname "$0")/../build/use_consumer.sh"

@@ -3,6 +3,7 @@
 # and beside newer libraries. The other arguments are sysroots: Debian 11's libc6,
 # Debian 11's C++ library, and Debian 13's with its abseil.
 
+set -euo pipefail
 export CMAKE=cmake
 # shellcheck source=tests/build/use_consumer.sh
 source "$(dirname "$0")/../build/use_consumer.sh"
