@@ -1,5 +1,4 @@
-// ONE's tables of single runs. Scripts read them, so headings, columns and
-// trailing spaces are ONE's.
+// The tables of single runs, in ONE's layout.
 
 #include "absl/strings/str_cat.h"
 #include "core/model/printed.h"
@@ -7,14 +6,10 @@
 #include "writers/text/caveats.h"
 #include "writers/text/escape.h"
 #include "writers/text/numbers.h"
+#include "writers/text/run_tables.h"
 
 namespace ringtrace::internal {
 namespace {
-
-constexpr absl::string_view kUsageHeadings =
-    "rss_min(kb) | rss_max(kb) | page_reclaims_min | page_reclaims_max | \n";
-constexpr absl::string_view kUsageRules =
-    "------- | ------- | ----------------- | ----------------- | \n";
 
 void AddUsageCells(const LoggedSpan& span, const ProcessDef& process,
                    std::string& out) {
@@ -33,18 +28,11 @@ void AddUsageCells(const LoggedSpan& span, const ProcessDef& process,
 void AddMarkdownRuns(const MarkdownInput& input, std::string& out) {
   BySlot<std::string> names;  // The first two cells of each op.
   for (const LoggedRun* run : input.context.run_log.Runs()) {
-    absl::StrAppend(&out, "# Session: ", run->info.session,
-                    ", Subgraph: ", run->info.subgraph->index,
-                    ", Running count: ", run->info.number, "\n");
-    absl::StrAppend(&out, "| latency(us) | ", kUsageHeadings,
-                    "| ----------- | ", kUsageRules, "| ",
+    absl::StrAppend(&out, RunTableHead(run->info), "| ",
                     ExactMicros(run->span.duration_ns), " | ");
     const ProcessDef& process = *run->info.subgraph->session->process;
     AddUsageCells(run->span, process, out);
-    absl::StrAppend(
-        &out, "\n## Op \n", "| Op name | backend | latency(us) | latency(%) | ",
-        kUsageHeadings, "| ------- | ------- | ----------- | ----------- | ",
-        kUsageRules);
+    absl::StrAppend(&out, kOpTableHead);
     for (const LoggedSpan& op : run->ops) {
       std::string& name = names[op.op->slot];
       if (name.empty()) {
