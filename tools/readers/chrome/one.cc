@@ -12,9 +12,11 @@
 #include <tuple>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "tools/readers/chrome/import.h"
+#include "tools/readers/chrome/parts.h"
 #include "tools/readers/decimal.h"
 
 namespace ringtrace::internal {
@@ -52,6 +54,16 @@ struct OneSpan {
   uint32_t token = 0;
 };
 
+// The format "one" may also hold the ops of TensorFlow Lite and ONNX.
+bool IsCallingOp(absl::string_view name) {
+  constexpr absl::string_view kNames[] = {"If",        "While", "Call",
+                                          "Call_Once", "Loop",  "Scan"};
+  return std::any_of(std::begin(kNames), std::end(kNames),
+                     [name](absl::string_view known) {
+                       return absl::EqualsIgnoreCase(name, known);
+                     });
+}
+
 std::optional<OneSpan> ParseOneSpan(const ChromeFile& file,
                                     const ChromeEvent& event) {
   if (event.type != ChromeEvent::Type::kSpan) return std::nullopt;
@@ -75,8 +87,8 @@ std::optional<OneSpan> ParseOneSpan(const ChromeFile& file,
                     span.fused)) {
     return std::nullopt;
   }
-  span.calls = span.name == "If" || span.name == "While" ||
-               span.name == "Call" || (tid == "controlflow" && span.fused > 1);
+  span.calls =
+      IsCallingOp(span.name) || (tid == "controlflow" && span.fused > 1);
   return span;
 }
 
@@ -233,6 +245,8 @@ absl::Status ImportOne(ChromeImport& import) {
     status.Update(OneSession(import, import.ProcessOf(key.first), key.second)
                       .Import(spans));
   }
+  // The format "one" has a trailer if something is missing.
+  if (file.other_data.contains("complete")) ReadTrailer(import);
   return status;
 }
 

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/types/span.h"
 #include "tools/readers/chrome/file.h"
 
@@ -64,13 +65,31 @@ class OpenBegins {
   uint64_t stray_ends_ = 0;
 };
 
+// Whether this is a tid of ONE's on which each begin is followed by its end. In
+// the format "one", threads share such a tid, so times would pair them wrongly.
+bool IsPairedAsWritten(const ChromeFile& file, absl::Span<ChromeEvent*> edges) {
+  if (edges.size() % 2 != 0 ||
+      !absl::StrContains(file.texts[edges[0]->tid], " sess, #"))
+    return false;
+  for (size_t i = 0; i < edges.size(); i += 2) {
+    const ChromeEvent& begin = *edges[i];
+    const ChromeEvent& end = *edges[i + 1];
+    if (IsChromeEnd(begin) || !IsChromeEnd(end) || begin.name != end.name ||
+        end.begin_ns < begin.begin_ns) {
+      return false;
+    }
+  }
+  return true;
+}
+
 // Returns how many ends had no begin.
-uint64_t PairTrack(absl::Span<ChromeEvent*> edges) {
+uint64_t PairTrack(const ChromeFile& file, absl::Span<ChromeEvent*> edges) {
   const auto earlier = [](const ChromeEvent* a, const ChromeEvent* b) {
     return a->begin_ns < b->begin_ns;
   };
   OpenBegins open;
-  if (std::is_sorted(edges.begin(), edges.end(), earlier)) {
+  if (std::is_sorted(edges.begin(), edges.end(), earlier) ||
+      IsPairedAsWritten(file, edges)) {
     for (ChromeEvent* edge : edges) open.Take(*edge);
     return open.stray_ends();
   }
@@ -120,7 +139,7 @@ void PairChromeEvents(ChromeFile& file, Notes& notes, FaultCounts& faults) {
   std::stable_sort(edges.begin(), edges.end(), by_track);
   for (size_t first = 0, last = 0; first < edges.size(); first = last) {
     while (last < edges.size() && !by_track(edges[first], edges[last])) ++last;
-    const uint64_t stray = PairTrack({&edges[first], last - first});
+    const uint64_t stray = PairTrack(file, {&edges[first], last - first});
     faults[Fault::kBadEnd] += stray;
     notes.Count("ends without a begin skipped", stray);
   }

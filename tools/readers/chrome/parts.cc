@@ -98,6 +98,7 @@ void ReadTrailer(ChromeImport& import) {
         absl::StrCat("the recording goes on in part ", text("next_part")));
   }
   notes.Count("parts deleted while recording", number("deleted_parts"));
+  notes.Count("runs left out at the limit on size", number("omitted_runs"));
   const auto cut_spans = static_cast<uint64_t>(std::count_if(
       file.events.begin(), file.events.end(),
       [](const ChromeEvent& event) { return event.ending == Ending::kCut; }));
