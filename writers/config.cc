@@ -10,7 +10,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "core/flush/own_cores.h"
 #include "core/stats/packets/profiler_config.h"
 #include "writers/formats.h"
@@ -67,11 +69,17 @@ struct FormatList {
       if (!absl::c_linear_search(FormatNames(), name)) return {};
       if (!absl::c_linear_search(formats, name)) formats.push_back(name);
     }
+    const auto has = [&formats](absl::string_view name) {
+      return absl::c_linear_search(formats, name);
+    };
+    // Their files have the same names.
+    if (has("one") && (has("chrome") || has("markdown"))) return {};
     if (formats.empty()) return {};
     return formats;
   }
   static std::string Accepts() {
-    return absl::StrCat("a comma list of ", absl::StrJoin(FormatNames(), ", "));
+    return absl::StrCat("a comma list of ", absl::StrJoin(FormatNames(), ", "),
+                        " (one goes with neither chrome nor markdown)");
   }
 };
 
@@ -121,6 +129,31 @@ const char* Variable(const char* name) {
   return value != nullptr && *value != '\0' ? value : nullptr;
 }
 
+// ONE takes any word that it does not know for yes. But other software has a
+// variable of this name too, with values such as "noop".
+bool TracingModeIsOn() {
+  return OneOf("1, on, true, y, yes")
+      .Parse(absl::NullSafeStringView(Variable("TRACING_MODE")))
+      .has_value();
+}
+
+// ONE's three files take the place of our default three.
+void WriteAsOneDoes(Config& config) {
+  const char* folder = Variable("WORKSPACE_DIR");
+  config.output = absl::StrCat(
+      absl::StrReplaceAll(absl::StripSuffix(folder ? folder : ".", "/"),
+                          {{"%", "%%"}}),
+      "/trace");
+  Config::List formats = {"one"};
+  for (const std::string& format : config.formats) {
+    if (format != "one" &&
+        !absl::c_linear_search(Config::DefaultFormats(), format)) {
+      formats.push_back(format);
+    }
+  }
+  config.formats = std::move(formats);
+}
+
 }  // namespace
 
 std::string SetOption(absl::string_view name, absl::string_view value,
@@ -154,6 +187,10 @@ void ReadEnvironment(absl::Span<const ringtrace_option> overridden,
     config.output = one_path;
     config.bare_snpe = true;
   }
+  if (config.output.empty() && TracingModeIsOn() &&
+      config.formats != Config::List{"none"}) {
+    WriteAsOneDoes(config);
+  }
   if (config.flight_limit_us > 0 && !config.Wants("flight")) {
     config.formats.emplace_back("flight");
   }
@@ -165,7 +202,7 @@ void ReadEnvironment(absl::Span<const ringtrace_option> overridden,
 bool EnvironmentNamesOutput() {
   return Variable("RINGTRACE_OUTPUT") != nullptr ||
          Variable("TRACE_FILEPATH") != nullptr ||
-         Variable("RINGTRACE_BLACKBOX") != nullptr;
+         Variable("RINGTRACE_BLACKBOX") != nullptr || TracingModeIsOn();
 }
 
 }  // namespace ringtrace::internal

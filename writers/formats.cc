@@ -18,6 +18,9 @@ constexpr OutputFormat kOutputFormats[] = {
     {"nntrainer", MakeNntrainerWriter, OutputFormat::kEvents},
     {"mediapipe", MakeMediaPipeWriter, OutputFormat::kEvents},
     {"exec-time", MakeExecTimeWriter, 0},
+    {"one", MakeOneChromeWriter, OutputFormat::kEvents},
+    {"one", MakeOneTableWriter, OutputFormat::kEvents},
+    {"one", MakeOneSnpeWriter, 0},
     {"prometheus", MakePrometheusWriter, 0},
     {"flight", MakeFlightRecorder,
      OutputFormat::kEvents | OutputFormat::kLiveProcess},
@@ -31,8 +34,10 @@ absl::Span<const OutputFormat> OutputFormats() { return kOutputFormats; }
 
 std::vector<absl::string_view> FormatNames() {
   std::vector<absl::string_view> names;
-  for (const OutputFormat& format : kOutputFormats)
-    names.push_back(format.name);
+  for (const OutputFormat& format : kOutputFormats) {
+    if (names.empty() || names.back() != format.name)
+      names.push_back(format.name);
+  }
   return names;
 }
 

@@ -1,5 +1,5 @@
 // The output formats. A new one is a file with its factory, and a row in
-// formats.cc.
+// formats.cc. One with several writers has a row for each, next to each other.
 
 #ifndef RINGTRACE_WRITERS_FORMATS_H_
 #define RINGTRACE_WRITERS_FORMATS_H_
@@ -45,6 +45,7 @@ MakeSink MakeChromeWriter, MakePerfettoWriter;
 MakeSink MakeMarkdownWriter, MakeHtmlWriter, MakeSnpeWriter,
     MakePrometheusWriter;
 MakeSink MakeNntrainerWriter, MakeMediaPipeWriter, MakeExecTimeWriter;
+MakeSink MakeOneChromeWriter, MakeOneTableWriter, MakeOneSnpeWriter;
 MakeRecordSink MakeCaptureWriter;
 MakeSink MakeFlightRecorder;
 

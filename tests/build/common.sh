@@ -9,7 +9,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 export LC_ALL=C
-unset "${!RINGTRACE_@}" TRACE_FILEPATH
+unset "${!RINGTRACE_@}" TRACE_FILEPATH TRACING_MODE
 
 fail() {
   echo "FAILED: $*" >&2

@@ -51,6 +51,21 @@ TEST_F(Pressure, NoFailedAllocationChangesTheHostsStatus) {
   EXPECT_THAT(host.err, HasSubstr("recording ended"));
 }
 
+// The format "one" cannot be among the others, whose names its files have.
+TEST_F(Pressure, NoFailedAllocationInOnesFormatChangesTheHostsStatus) {
+  if (kThreadSanitizer || Emulated()) GTEST_SKIP() << "it would take minutes";
+  environment_["RINGTRACE_FORMATS"] = "one";
+  environment_["RINGTRACE_RING_KB"] = "16";
+  environment_["ASAN_OPTIONS"] = "detect_leaks=0";
+  const int stride = LongFactor() > 1 ? 1 : Scaled(101, 701);
+  Command command =
+      Program({HOST_STARVED_PATH, "each", std::to_string(stride)});
+  command.timeout *= LongFactor();
+  const Finished host = Run(command);
+  EXPECT_EQ(Told(host, "harmed"), "") << host.out;
+  EXPECT_THAT(host.err, HasSubstr("recording ended"));
+}
+
 TEST_F(Pressure, InASoakAllIsWrittenOrCountedAndMemoryStaysFlat) {
   if (kSanitized || Emulated())
     GTEST_SKIP() << "its forked children start threads";

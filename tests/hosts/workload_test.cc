@@ -1,5 +1,6 @@
 // Overload and the limits; options; odd names, numbers and control flow.
 
+#include <filesystem>
 #include <set>
 
 #include "core/record/limits.h"
@@ -191,6 +192,56 @@ TEST_F(Variables, CodeComesFirstThenOursThenTraceFilepath) {
   EXPECT_EQ(dir_.List(), Words{"p.snpe.json"});
   RunQuietly(Scenario({"Infers", "1"}));
   EXPECT_EQ(dir_.List(), (Words{"ours.snpe.json", "p.snpe.json"}));
+}
+
+TEST_F(Variables, TracingModeWritesOnesFilesInTheWorkspace) {
+  const Words files = {"trace.chrome.json", "trace.json", "trace.table.md"};
+  environment_ = {{"TRACING_MODE", "1"}};
+  RunQuietly(Scenario({"Infers", "12"}));
+  EXPECT_EQ(dir_.List(), files);
+  EXPECT_THAT(
+      ReadFile(dir_.Path("trace.table.md")),
+      ::testing::StartsWith("# Session: 0, Subgraph: 0, Running count: 0\n"));
+  EXPECT_EQ(
+      ReadJson(dir_.Path("trace.chrome.json"))["traceEvents"].items.size(),
+      12U * 4 + 1);
+
+  for (const std::string folder : {"a%p%%", "b/"}) {
+    environment_["WORKSPACE_DIR"] = folder;
+    std::filesystem::create_directory(dir_.Path(folder));
+    RunQuietly(Scenario({"Infers", "1"}));
+    EXPECT_TRUE(std::filesystem::exists(dir_.Path(folder + "/trace.json")));
+  }
+  environment_["WORKSPACE_DIR"] = "missing";
+  ExpectOneLine(Run(Scenario({"Infers", "1"})), "missing/trace.json");
+}
+
+TEST_F(Variables, TracingModeMustSayYes) {
+  for (const char* value : {"", "0", "OFF", "noop"}) {
+    environment_ = {{"TRACING_MODE", value}, {"WORKSPACE_DIR", "."}};
+    RunQuietly(Scenario({"Infers", "1"}));
+    EXPECT_EQ(dir_.List(), Words{}) << value;
+  }
+}
+
+TEST_F(Variables, TracingModeYieldsToAnyOtherPrefix) {
+  for (const char* variable : {"RINGTRACE_OUTPUT", "TRACE_FILEPATH"}) {
+    environment_ = {{"TRACING_MODE", "1"}, {variable, "p"}};
+    RunQuietly(Scenario({"Infers", "3"}));
+    EXPECT_EQ(Outputs().Count("graph"), 3);
+  }
+  EXPECT_EQ(dir_.List(),
+            (Words{"p", "p.chrome.json", "p.snpe.json", "p.table.md"}));
+}
+
+TEST_F(Variables, TracingModeKeepsFurtherFormats) {
+  environment_ = {{"TRACING_MODE", "ON"}, {"RINGTRACE_FORMATS", "none"}};
+  RunQuietly(Scenario({"Infers", "1"}));
+  EXPECT_EQ(dir_.List(), Words{});
+  environment_["RINGTRACE_FORMATS"] = "markdown,capture";
+  RunQuietly(Scenario({"Infers", "1"}));
+  EXPECT_EQ(dir_.List(), (Words{"trace.chrome.json", "trace.json",
+                                "trace.rtrace", "trace.table.md"}));
 }
 
 TEST_F(NamesAndNumbers, NamesStayTextInEveryOutput) {

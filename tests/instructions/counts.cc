@@ -258,5 +258,6 @@ int main(int argc, char** argv) {
   // The first event would start a recording.
   unsetenv("RINGTRACE_OUTPUT");
   unsetenv("TRACE_FILEPATH");
+  unsetenv("TRACING_MODE");
   return ringtrace::instructions::Main(argc > 1 ? argv[1] : "");
 }

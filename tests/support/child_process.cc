@@ -21,6 +21,7 @@ std::vector<std::string> ChildEnvironment(const Command& command) {
     const std::string text = *entry;
     const std::string name = text.substr(0, text.find('='));
     if (name.rfind("RINGTRACE_", 0) != 0 && name != "TRACE_FILEPATH" &&
+        name != "TRACING_MODE" && name != "WORKSPACE_DIR" &&
         command.environment.count(name) == 0) {
       entries.push_back(text);
     }

@@ -105,7 +105,8 @@ std::optional<int> RunPassingSignals(std::vector<std::string> program) {
   return status;
 }
 
-// The Markdown's first screen, which the program has already computed.
+// The Markdown's first screen, which the program has already computed. Empty
+// for the format "one", whose file has only the tables of single runs.
 std::string OverviewIn(const std::string& path) {
   std::string text(size_t{64} * 1024, '\0');
   std::FILE* file = std::fopen(path.c_str(), "re");
@@ -113,6 +114,7 @@ std::string OverviewIn(const std::string& path) {
   text.resize(std::fread(text.data(), 1, text.size(), file));
   static_cast<void>(std::fclose(file));
   std::string out;
+  if (absl::StartsWith(text, "# Session: ")) return out;
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     if (line == "# Details") break;
     absl::StrAppend(&out, TerminalText(line), "\n");
@@ -132,11 +134,14 @@ void PrintSummaryOf(const std::vector<std::string>& written) {
     }
     return paths;
   };
-  const std::vector<std::string> tables = ending_in(".table.md");
-  for (const std::string& path : tables) {
-    static_cast<void>(PrintOut("\n" + OverviewIn(path)));
+  bool printed = false;
+  for (const std::string& path : ending_in(".table.md")) {
+    const std::string overview = OverviewIn(path);
+    if (overview.empty()) continue;
+    static_cast<void>(PrintOut("\n" + overview));
+    printed = true;
   }
-  if (!tables.empty()) return;
+  if (printed) return;
   ReportFlags report;
   report.top = 10;
   report.files = ending_in(".rtrace");

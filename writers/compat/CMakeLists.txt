@@ -3,4 +3,4 @@ ringtrace_folder(compat
   SOURCES
     exec_time.cc exec_time_api.cc exec_time_file.cc exec_time_file.h
     exec_time_parser.cc mediapipe.cc mediapipe_encoder.cc mediapipe_encoder.h
-    mediapipe_fields.h nntrainer.cc)
+    mediapipe_fields.h nntrainer.cc one.cc)

@@ -1,4 +1,5 @@
-// P.snpe.json: the benchmark format of Qualcomm's SNPE, as ONE writes it.
+// P.snpe.json: the benchmark format of Qualcomm's SNPE, as ONE writes it. The
+// format "one" has it as P.json, without the rows that ONE lacks.
 
 #include <map>
 #include <string>
@@ -13,6 +14,8 @@
 
 namespace ringtrace::internal {
 namespace {
+
+enum class SnpeRows : uint8_t { kAll, kOnes };
 
 // A JSON object with sorted keys, indented by tabs. Values are JSON text.
 class SortedObject {
@@ -69,11 +72,12 @@ uint64_t SnpeSize(CounterStats::Value value) {
       std::clamp(*std::get_if<double>(&value), 0.0, 0x1p63));
 }
 
-SortedObject SnpeMemory(const Statistics& statistics) {
+SortedObject SnpeMemory(const Statistics& statistics, SnpeRows rows) {
   SortedObject memory;
   for (const CounterStats& counter : statistics.counters()) {
     if (!counter.builtin || counter.count == 0 ||
-        !counter.name->as_counter.is_usage()) {
+        !counter.name->as_counter.is_usage() ||
+        (rows == SnpeRows::kOnes && counter.name->text == "rss")) {
       continue;
     }
     memory.Add(counter.name->text,
@@ -92,7 +96,7 @@ std::string SnpeLabel(const Catalog& catalog, const SubgraphDef& subgraph) {
 }
 
 SortedObject SnpeExecutionData(const Catalog& catalog,
-                               const Statistics& statistics) {
+                               const Statistics& statistics, SnpeRows rows) {
   SortedObject runtime;
   const Summary summary(catalog, statistics);
   if (summary.all_runs.count() > 0) {
@@ -100,7 +104,8 @@ SortedObject SnpeExecutionData(const Catalog& catalog,
   }
   // In the order of definition, so that equal labels keep their numbers.
   for (const SubgraphDef& subgraph : catalog.subgraphs()) {
-    if (const SpanStats* stats = statistics.Of(subgraph)) {
+    const SpanStats* stats = statistics.Of(subgraph);
+    if (stats != nullptr && rows == SnpeRows::kAll) {
       runtime.Add(SnpeLabel(catalog, subgraph),
                   SnpeTimes(stats->durations, "runtime"));
     }
@@ -114,12 +119,13 @@ SortedObject SnpeExecutionData(const Catalog& catalog,
     }
   }
   SortedObject data;
-  data.Add("memory", SnpeMemory(statistics).Text(2));
+  data.Add("memory", SnpeMemory(statistics, rows).Text(2));
   data.Add("runtime", runtime.Text(2));
   for (const auto& [backend, ops] : backends) data.Add(backend, ops.Text(2));
   return data;
 }
 
+template <SnpeRows kRows>
 std::string RenderSnpe(const WriterContext& context, bool final) {
   SortedObject ours;
   ours.Add("complete", final ? "true" : "false");
@@ -127,9 +133,9 @@ std::string RenderSnpe(const WriterContext& context, bool final) {
     ours.Add(fault.key, absl::StrCat(fault.count));
   }
   SortedObject root;
-  root.Add(
-      "Execution_Data",
-      SnpeExecutionData(context.trace.catalog, context.statistics).Text(1));
+  root.Add("Execution_Data",
+           SnpeExecutionData(context.trace.catalog, context.statistics, kRows)
+               .Text(1));
   root.Add("ringtrace", ours.Text(1));
   root.Add("version", "\"2\"");
   return root.Text(0) + "\n";
@@ -140,7 +146,11 @@ std::string RenderSnpe(const WriterContext& context, bool final) {
 std::unique_ptr<Sink> MakeSnpeWriter(const WriterContext& context) {
   std::vector<absl::string_view> suffixes = {".snpe.json"};
   if (context.config.bare_snpe) suffixes.emplace_back("");
-  return MakeReport(context, suffixes, RenderSnpe);
+  return MakeReport(context, suffixes, RenderSnpe<SnpeRows::kAll>);
+}
+
+std::unique_ptr<Sink> MakeOneSnpeWriter(const WriterContext& context) {
+  return MakeReport(context, {".json"}, RenderSnpe<SnpeRows::kOnes>);
 }
 
 }  // namespace ringtrace::internal

@@ -26,6 +26,12 @@ TEST_F(Cli, RecordPrintsASummaryAndPassesOnTheStatus) {
   EXPECT_THAT(dir_.List(), ElementsAre(kIn, "trace.rtrace", "trace.table.md"));
 }
 
+TEST_F(Cli, RecordSummarizesOnesFilesRatherThanPrintEveryRun) {
+  const Finished record = Call(AndHost({"record", "--formats", "one", "--"}));
+  EXPECT_THAT(record.err, AllOf(HasSubstr("$0 Conv2D"),
+                                ::testing::Not(HasSubstr("Running count"))));
+}
+
 TEST_F(Cli, RecordIsNotFooledByEarlierFiles) {
   const Finished record =
       Call({"record", "-o", "in", "--", "sh", "-c", "echo -o --help; exit 3"});
