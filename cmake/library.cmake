@@ -29,6 +29,10 @@ target_compile_definitions(ringtrace_settings
 # GCC takes each source of a unity build for a header, and then warns of this.
 target_compile_options(ringtrace_settings
   INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+# Abseil's maps write a pair<K, V> and read it as a pair<const K, V>. Clang may
+# move the read before the write, and has done so for ARMv7.
+target_compile_options(ringtrace_settings
+  INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fno-strict-aliasing>)
 target_link_libraries(ringtrace_settings
   INTERFACE ringtrace_off ${ringtrace_dependencies} ${ringtrace_atomic})
 

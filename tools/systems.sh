@@ -4,7 +4,7 @@
 # check micromamba. Arguments select checks:
 #
 #   tools/systems.sh [debian11] [debian12] [debian13] [debian13_library]
-#                    [ubuntu22_abseil] [armv6] [packages]
+#                    [ubuntu22_abseil] [armv6] [packages] [clang]
 set -euo pipefail
 # shellcheck source=tools/debian.sh
 source "$(dirname "$0")/debian.sh"
@@ -99,6 +99,17 @@ check_armv6() {
   qemu-arm -L "$sysroot" "$build/tools/cli/ringtrace" report "$build/demo.chrome.json" | grep Conv2D
 }
 
+# All the tests, with the compiler and the libraries that the packages have.
+check_clang() {
+  install_packages "${build_programs[@]}" "${test_programs[@]}" "${test_libraries[@]}" clang
+  get_sources "$root/build-package/sources"
+  cmake -S "$root" --preset release -B "$work/clang" -DRINGTRACE_WERROR=ON \
+    -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DRINGTRACE_REQUIRE_ALL=ON \
+    "-DCMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG" "${source_options[@]}"
+  cmake --build "$work/clang" -j "$jobs"
+  ctest --test-dir "$work/clang" -j "$jobs" --output-on-failure --no-tests=error
+}
+
 check_packages() {
   local architecture
   "$root/tools/package.sh" -DRINGTRACE_WERROR=ON
@@ -111,5 +122,5 @@ check_packages() {
   done
 }
 
-(($# > 0)) || set -- packages debian11 debian12 debian13 ubuntu22_abseil armv6
+(($# > 0)) || set -- packages clang debian11 debian12 debian13 ubuntu22_abseil armv6
 run_steps check "$@"

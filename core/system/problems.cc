@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <csignal>
 #include <cstring>
@@ -36,6 +37,16 @@ void WriteQuietly(int fd, absl::string_view bytes) {
 }
 
 }  // namespace
+
+void PrepareToThrow() {
+  // In a libstdc++ that came by dlopen, a thread's first throw allocates its
+  // thread-local state, and the loader exits if that fails.
+  [[maybe_unused]] const volatile int count = std::uncaught_exceptions();
+  // The packages' library has an unwinder of its own, which sets itself up at
+  // its first use. Until then it aborts if it meets what a listener threw.
+  _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_END_OF_STACK; },
+                    nullptr);
+}
 
 void Say(absl::string_view text) {
   // Within PIPE_BUF, so that the line is written whole and without waiting.

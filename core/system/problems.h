@@ -20,11 +20,8 @@ void Say(absl::string_view text);
 // What is said when there is no memory to say more.
 inline constexpr char kOutOfMemory[] = "recording ended: out of memory";
 
-// For a new thread. In a libstdc++ that came by dlopen, a thread's first throw
-// allocates its thread-local state, and the loader exits if that fails.
-inline void PrepareToThrow() {
-  [[maybe_unused]] const volatile int count = std::uncaught_exceptions();
-}
+// For a new thread, before anything is thrown on it.
+void PrepareToThrow();
 
 // Thread-safe.
 class Problems {

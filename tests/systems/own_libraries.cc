@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "ringtrace/listener.h"
 #include "ringtrace/ringtrace.h"
 
 int main() {

@@ -61,6 +61,14 @@ expect_eq "pkg-config, with glibc alone" "$(observe ./from_c)" c_mark
 "${launcher[@]}" "$prefix/bin/ringtrace" report recorded.chrome.json | grep op_mark
 "${launcher[@]}" "$prefix/libexec/ringtrace/bench_whole_cost" floor | grep ^floor
 
+# The command reads stored traces as it does on x86-64.
+mkdir native
+tar -xf "$packages"/ringtrace-*-linux-x86_64.tar.gz -C native --strip-components=1
+for file in "$root"/tests/releases/*/*.{rtrace,chrome.json}; do
+  native/bin/ringtrace report "$file" --format json >expected
+  "${launcher[@]}" "$prefix/bin/ringtrace" report "$file" --format json | diff expected -
+done
+
 run_in "$new"
 read -ra abseil < <(PKG_CONFIG_SYSROOT_DIR=$new PKG_CONFIG_LIBDIR=$new/usr/lib/$triplet/pkgconfig \
   pkg-config --libs absl_flat_hash_map absl_status)
