@@ -50,7 +50,9 @@ struct Subscriber {
   }
 
   void Release() {
-    if (info.release != nullptr) Guard([&] { info.release(info.user); });
+    if (info.release == nullptr) return;
+    PrepareToThrow();  // This may be one of the host's threads.
+    Guard([&] { info.release(info.user); });
   }
 
   void Notify(const ringtrace_event& event) {

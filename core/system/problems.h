@@ -20,7 +20,7 @@ void Say(absl::string_view text);
 // What is said when there is no memory to say more.
 inline constexpr char kOutOfMemory[] = "recording ended: out of memory";
 
-// For a new thread, before anything is thrown on it.
+// Call it on a thread before anything is thrown there.
 void PrepareToThrow();
 
 // Thread-safe.

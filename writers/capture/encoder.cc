@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
-#include "protozero/pbf_builder.hpp"
 #include "protozero/varint.hpp"
+#include "writers/text/message.h"
 
 namespace ringtrace::internal {
 namespace capture {
@@ -99,9 +99,9 @@ char* PutRecords(char* out, absl::Span<const Record> records,
 
 // A message that leaves out zeros and empty texts.
 template <typename Field>
-class SparseMessage : public protozero::pbf_builder<Field> {
+class SparseMessage : public Message<Field> {
  public:
-  using protozero::pbf_builder<Field>::pbf_builder;
+  using Message<Field>::Message;
 
   template <typename Number>
   void Add(Field field, Number number) {
@@ -126,7 +126,7 @@ class SparseMessage : public protozero::pbf_builder<Field> {
 
 void AddSweep(std::string& chunk, Entry entry, const Sweep& sweep,
               SweepNumbers& last) {
-  protozero::pbf_builder<Entry> payload(chunk);
+  Message<Entry> payload(chunk);
   SparseMessage<SweepField> message(payload, entry);
   const SweepNumbers numbers = {sweep.cutoff.ticks,
                                 static_cast<uint64_t>(sweep.cutoff.ns),
@@ -196,8 +196,7 @@ void CaptureEncoder::OnDefinition(const Definition& definition) {
   if (open_ > 0 && chunks_[open_ - 1].size() >= capture::kFullChunkBytes) {
     Flush();
   }
-  protozero::pbf_builder<capture::Entry> payload(
-      Current(capture::kDescriptions));
+  Message<capture::Entry> payload(Current(capture::kDescriptions));
   capture::SparseMessage<Field> message(payload, capture::Entry::kDefinition);
   message.Add(Field::kType, definition.type);
   message.add_uint32(Field::kId, definition.id);
@@ -238,7 +237,7 @@ void CaptureEncoder::OnRecords(uint32_t ring,
     char* const begin = packed_.data();
     const char* const end = capture::PutRecords(
         capture::PutVarint(begin, ring), records.first(count), predictor_);
-    protozero::pbf_builder<capture::Entry>(chunks_[open_ - 1])
+    Message<capture::Entry>(chunks_[open_ - 1])
         .add_bytes(capture::Entry::kRecords, begin,
                    static_cast<size_t>(end - begin));
     records.remove_prefix(count);
@@ -262,7 +261,7 @@ void CaptureEncoder::OnSweep(const Sweep& sweep) {
 }
 
 void CaptureEncoder::OnCheckpoint(Checkpoint checkpoint) {
-  protozero::pbf_builder<capture::Entry>(Current(capture::kEvents))
+  Message<capture::Entry>(Current(capture::kEvents))
       .add_uint32(capture::Entry::kCheckpoint,
                   static_cast<uint32_t>(checkpoint));
   if (checkpoint != Checkpoint::kTick || --ticks_until_flush_ <= 0) Flush();
@@ -284,7 +283,7 @@ void CaptureEncoder::Open(capture::ChunkType type) {
   std::string& chunk = chunks_[open_++];
   chunk.assign(sizeof(capture::ChunkHeader), '\0');
   type_ = type;
-  protozero::pbf_builder<capture::Entry> payload(chunk);
+  Message<capture::Entry> payload(chunk);
   if (type == capture::kDescriptions) {
     // Each time, so that no definition is useless for want of the first chunk.
     payload.add_bytes(capture::Entry::kStart, start_);

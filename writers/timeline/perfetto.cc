@@ -13,9 +13,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/record/hash_map.h"
-#include "protozero/pbf_builder.hpp"
 #include "writers/formats.h"
 #include "writers/text/faults.h"
+#include "writers/text/message.h"
 #include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
 #include "writers/timeline/lanes.h"
@@ -27,9 +27,6 @@
 namespace ringtrace::internal {
 namespace pftrace {
 namespace {
-
-template <typename Field>
-using Message = protozero::pbf_builder<Field>;
 
 constexpr absl::string_view kSuffix = ".pftrace";
 
