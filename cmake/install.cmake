@@ -24,9 +24,10 @@ file(RELATIVE_PATH pc_includedir
   "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 set(pc_requires "")
 set(pc_libs "${ringtrace_atomic}")
+set(pc_rpath "")
 if(RINGTRACE_SELF_CONTAINED)
   # A tarball lies where the loader does not look.
-  string(APPEND pc_libs " -Wl,-rpath,\${libdir}")
+  set(pc_rpath "-Wl,-rpath,\${libdir} ")
 endif()
 if(NOT BUILD_SHARED_LIBS)
   list(TRANSFORM ringtrace_absl_parts PREPEND absl_ OUTPUT_VARIABLE pc_requires)
