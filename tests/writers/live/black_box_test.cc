@@ -248,6 +248,22 @@ TEST_F(OwnBlackBoxTest, NoOtherThreadWaitsForTheWriteOfADefinition) {
               testing::UnorderedElementsAre("Quick", "main", "Slow", "main"));
 }
 
+TEST_F(OwnBlackBoxTest, AFinishedRunFromTheCInterfaceKeepsItsTimes) {
+  using internal::Raw;
+  Pass(100'000);
+  const ringtrace_token run =
+      ringtrace_finished_run(Raw::Of(net_.main), kEpochNs, kEpochNs + 90'000);
+  ringtrace_finished_op(run, Raw::Of(net_.conv), kEpochNs + 10'000,
+                        kEpochNs + 30'000);
+  ringtrace_end(run);
+  sweeper_.SweepOnce();
+  ASSERT_THAT(Recovered(), testing::ElementsAre("Conv", "main"));
+  EXPECT_EQ(seen_.spans[0].begin_ns, kEpochNs + 10'000);
+  EXPECT_EQ(seen_.spans[0].duration_ns(), 20'000);
+  EXPECT_EQ(seen_.spans[1].duration_ns(), 90'000);
+  EXPECT_EQ(seen_.spans[1].self_ns, 70'000);
+}
+
 TEST_F(OwnBlackBoxTest, NoOtherThreadWaitsForTheWriteOfTheState) {
   WhileStalled([this] { sweeper_.SweepOnce(); },
                [this] { DescribeAndRun("Quick"); });
