@@ -59,7 +59,7 @@ void Lanes::MoveAside(const SpanEvent& span, Track& track) {
   } else {
     side = {next_tid_++, ++group.made};
     ++side_tracks_;
-    if (tracks.size() >= kMaxSideTracksPerLabel) {
+    if (static_cast<size_t>(tracks.size()) >= kMaxSideTracksPerLabel) {
       tracks.erase(std::prev(tracks.end()));
     }
   }
