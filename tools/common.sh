@@ -16,6 +16,9 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
   demo_libraries=("${command_libraries[@]}" libpthreadpool-dev libxnnpack-dev)
   test_libraries=("${demo_libraries[@]}" libcmark-gfm-dev
     libcmark-gfm-extensions-dev libgmock-dev libgtest-dev librapidcheck-dev)
+  # For checks. No part may be left out, and no library be fetched instead of found.
+  strict_options=(-DRINGTRACE_WERROR=ON -DRINGTRACE_REQUIRE_ALL=ON
+    -DFETCHCONTENT_FULLY_DISCONNECTED=ON)
 }
 
 die() {
@@ -76,9 +79,9 @@ configure() {
   cmake -S "$root" --preset "$@"
 }
 
-# build_and_test PRESET [CMAKE_OPTION...]: with no part left out.
+# build_and_test PRESET [CMAKE_OPTION...]
 build_and_test() {
-  configure "$1" -DBUILD_TESTING=ON -DRINGTRACE_REQUIRE_ALL=ON "${@:2}"
+  configure "$1" -DBUILD_TESTING=ON -DRINGTRACE_REQUIRE_ALL=OFF "${@:2}"
   cmake --build "$root/build-$1" -j "$jobs"
   ctest --test-dir "$root/build-$1" -j "$jobs" --output-on-failure \
     --no-tests=error

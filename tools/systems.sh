@@ -46,7 +46,7 @@ inside() {
 readme_commands() {
   fresh_system "$1"
   inside tools/demo.sh
-  inside tools/test.sh -DRINGTRACE_WERROR=ON -DFETCHCONTENT_FULLY_DISCONNECTED=ON
+  inside tools/test.sh "${strict_options[@]}"
 }
 
 check_debian12() { readme_commands bookworm; }
@@ -103,8 +103,8 @@ check_armv6() {
 check_clang() {
   install_packages "${build_programs[@]}" "${test_programs[@]}" "${test_libraries[@]}" clang
   get_sources "$root/build-package/sources"
-  cmake -S "$root" --preset release -B "$work/clang" -DRINGTRACE_WERROR=ON \
-    -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DRINGTRACE_REQUIRE_ALL=ON \
+  cmake -S "$root" --preset release -B "$work/clang" "${strict_options[@]}" \
+    -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
     "-DCMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG" "${source_options[@]}"
   cmake --build "$work/clang" -j "$jobs"
   ctest --test-dir "$work/clang" -j "$jobs" --output-on-failure --no-tests=error
