@@ -69,8 +69,8 @@ check_debian13_library() {
 check_debian11() {
   "$root/tools/package.sh" amd64
   fresh_system bullseye
-  inside bash -c 'source tools/common.sh
-    install_packages g++ g++-9 cmake make ninja-build pkg-config "${command_libraries[@]}"'
+  inside bash -c "source tools/common.sh
+    install_packages g++ g++-9 cmake make ninja-build pkg-config ${command_libraries[*]}"
   as_root cp -r "$root"/build-package/sources "$root"/build-release/packages/*_amd64.deb "$system"
   inside bash -c 'bash tests/systems/deb.sh /*.deb'
   inside env CXX=g++-9 bash tests/systems/from_source.sh \
@@ -90,11 +90,11 @@ check_ubuntu22_abseil() {
 
 # With the flags that the compiler of 32-bit Raspberry Pi OS has by default.
 check_armv6() {
-  local sysroot=$root/build-sysroot/armhf build=$work/armv6
+  local sysroot=$work/armv6-sysroot build=$work/armv6
   install_packages "${build_programs[@]}" g++-arm-linux-gnueabihf qemu-user
-  make_sysroot "$sysroot" '' armhf "${test_libraries[@]}"
+  make_sysroot "$sysroot" '' armhf "${demo_libraries[@]}" libatomic1
   cmake -S "$root" --preset armhf -B "$build" -DBUILD_TESTING=OFF -DRINGTRACE_WERROR=ON \
-    "-DCMAKE_CXX_FLAGS=-march=armv6 -mfpu=vfp -marm -Wno-psabi"
+    "-DCMAKE_SYSROOT=$sysroot" "-DCMAKE_CXX_FLAGS=-march=armv6 -mfpu=vfp -marm -Wno-psabi"
   cmake --build "$build" -j "$jobs" --target ringtrace_cli run_small_demo
   qemu-arm -L "$sysroot" "$build/tools/cli/ringtrace" report "$build/demo.chrome.json" | grep Conv2D
 }

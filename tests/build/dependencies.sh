@@ -54,7 +54,7 @@ if(thing_source)
 endif()
 message("\${note}\${thing_missing}")
 EOF
-  "$CMAKE" -P choose.cmake 2>&1 >/dev/null
+  { "$CMAKE" -P choose.cmake >/dev/null; } 2>&1
 }
 
 download() {

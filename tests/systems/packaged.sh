@@ -30,7 +30,7 @@ cross() {
 
 packages=$root/build-release/packages
 mkdir 'any where'
-tar -xf "$packages"/ringtrace-*-linux-$processor.tar.gz -C 'any where' --strip-components=1
+tar -xf "$packages"/ringtrace-*-linux-"$processor".tar.gz -C 'any where' --strip-components=1
 prefix="$PWD/any where"
 dpkg-deb -R "$packages"/ringtrace_*_"$architecture".deb deb
 diff -r "$prefix" deb/usr

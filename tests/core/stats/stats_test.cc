@@ -58,8 +58,8 @@ void CheckMergedHistogramAgainstSorting() {
   Histogram other;
   for (int left = *rc::gen::inRange(2, 300); left > 0; --left) {
     const int bits = *rc::gen::resize(100, rc::gen::inRange(1, 53));
-    values.push_back(
-        *rc::gen::resize(100, rc::gen::inRange<int64_t>(0, 1LL << bits)));
+    values.push_back(*rc::gen::resize(
+        100, rc::gen::inRange<int64_t>(0, int64_t{1} << bits)));
     (*rc::gen::arbitrary<bool>() ? merged : other).Add(values.back());
   }
   merged.Merge(other);
