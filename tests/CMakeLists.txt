@@ -33,7 +33,8 @@ target_compile_definitions(test_base INTERFACE
 target_include_directories(test_base INTERFACE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_base INTERFACE
   ringtrace_internal GTest::gmock rapidcheck simdjson::simdjson
-  "${CMARK_GFM_EXTENSIONS_LIBRARY}" "${CMARK_GFM_LIBRARY}")
+  "${CMARK_GFM_EXTENSIONS_LIBRARY}" "${CMARK_GFM_LIBRARY}"
+  $<$<CXX_COMPILER_ID:Clang>:atomic>) # It calls that for an atomic Token.
 
 # Test code takes far longer to compile than to run, so even a release build
 # merges its sources and spares the optimizer.
