@@ -83,12 +83,8 @@ check_ubuntu22_abseil() {
   rm -rf "$work/abseil"
   micromamba create --yes --quiet --prefix "$work/abseil" --no-deps \
     --override-channels --channel conda-forge abseil-cpp=20210324.2
-  # Like Ubuntu's, it was built with its own string_view and the like. Only
-  # Ubuntu's header says so.
-  sed -i -E 's/^(#define ABSL_OPTION_USE_STD_\w+) 2/\1 0/' \
-    "$work/abseil/include/absl/base/options.h"
-  bash "$root/tests/systems/from_source.sh" "-DCMAKE_PREFIX_PATH=$work/abseil" |
-    tee "$work/abseil.log"
+  bash "$root/tests/systems/from_source.sh" "-DCMAKE_PREFIX_PATH=$work/abseil" \
+    "-DCMAKE_INSTALL_RPATH=$work/abseil/lib" | tee "$work/abseil.log"
   grep -q 'Using abseil 20210324' "$work/abseil.log" || die "it used another abseil"
 }
 

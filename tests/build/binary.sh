@@ -40,7 +40,7 @@ hot_path() {
   # The check itself must be able to fail.
   local bad
   for bad in '__atomic_fetch_add(p, 1, 0)' '*p / p[1]' '*p + Other()'; do
-    echo "unsigned Other(); extern \"C\" auto Probe(unsigned long long* p) {
+    echo "unsigned Other(); extern \"C\" unsigned long long Probe(unsigned long long* p) {
       return 1 + $bad; }" | compile -O2 -x c++ -c - -o bad.o
     [[ -n $(faults bad.o) ]] || fail "the check lets '$bad' through"
   done
@@ -71,7 +71,12 @@ tls() {
   [[ $("$READELF" -h "$LIBRARY") != *ELF64* ]] || pointer=8
   size=$("$READELF" -lW "$LIBRARY" | awk '$1 == "TLS" { print $6 }')
   "$READELF" -sW "$LIBRARY" | grep ' TLS ' || true
-  expect_eq "bytes of thread-local storage" "$((size))" "$pointer"
+  if [[ $("$READELF" -d "$LIBRARY") == *libabsl* ]]; then
+    expect_eq "bytes of thread-local storage" "$((size))" "$pointer"
+  else
+    # An abseil or a libstdc++ that is inside brings a few variables of its own.
+    ((size <= 64)) || fail "it has $((size)) bytes of thread-local storage"
+  fi
 }
 
 link_flags() {

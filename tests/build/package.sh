@@ -18,7 +18,7 @@ with_local_paths() {
 check_prefix() {
   local shipped='bin/ringtrace|include/ringtrace/.*\.h|share/doc/ringtrace/.*\.(md|png)'
   shipped+='|lib[^/]*(/[^/]+)?/(libringtrace\.[.a-z0-9]+|pkgconfig/ringtrace\.pc'
-  shipped+='|cmake/ringtrace/.*\.cmake)'
+  shipped+='|cmake/ringtrace/.*\.cmake)|share/doc/ringtrace/notices/.*/LICENSE.*'
   expect_eq "files that do not belong" \
     "$(find "$1" ! -type d -printf '%P\n' | grep -vxE "$shipped")" ""
   diff -r "$root/core/include" "$1/include"
@@ -46,9 +46,10 @@ deb() {
   dpkg-deb -R packed/ringtrace_*_"$(dpkg --print-architecture)".deb unpacked
   expect_eq "top folders" "$(cd unpacked && echo *)" "DEBIAN usr"
   local needed
-  for needed in libc6 libstdc++6 libabsl libsimdjson zlib1g; do
-    grep '^Depends:' unpacked/DEBIAN/control | grep -qF " $needed" ||
-      fail "it does not depend on $needed"
+  for needed in libc6:- libstdc++6:- libabsl:abseil libsimdjson:simdjson zlib1g:zlib; do
+    grep '^Depends:' unpacked/DEBIAN/control | grep -qF " ${needed%:*}" ||
+      [[ -d unpacked/usr/share/doc/ringtrace/notices/${needed#*:} ]] ||
+      fail "it neither depends on ${needed%:*} nor has it inside"
   done
   expect_eq "triggers" "$(cat unpacked/DEBIAN/triggers)" "activate-noawait ldconfig"
   check_prefix "$PWD/unpacked/usr"

@@ -14,7 +14,7 @@ if [[ ${1-} == --library ]]; then
 fi
 cmake -S "$root" -B build -G Ninja --log-level=VERBOSE -DBUILD_TESTING=OFF -DRINGTRACE_WERROR=ON \
   -DCMAKE_CXX_FLAGS_RELEASE=-O0 -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
-  -DFETCHCONTENT_FULLY_DISCONNECTED=ON -DCMAKE_INSTALL_RPATH_USE_LINK_PATH=ON "$@"
+  -DFETCHCONTENT_FULLY_DISCONNECTED=ON "$@"
 cmake --build build --target "${targets[@]}"
 # The top folder's rules alone, so that the rest need not be built.
 cmake "-DCMAKE_INSTALL_PREFIX=$PWD/prefix" -DCMAKE_INSTALL_LOCAL_ONLY=ON \

@@ -44,7 +44,9 @@ for file in "$prefix"/{lib/libringtrace.so,bin/ringtrace,libexec/ringtrace/bench
   expect_eq "what $file loads besides glibc" "$(readelf -d "$file" | grep NEEDED |
     grep -vE '\[(lib(c|m|dl|pthread|rt|ringtrace)\.so|ld-linux)')" ""
 done
-LIBRARY=$prefix/lib/libringtrace.so NM=llvm-nm bash "$here/binary.sh" exports
+for check in exports tls link_flags; do
+  LIBRARY=$prefix/lib/libringtrace.so NM=llvm-nm READELF=readelf bash "$here/binary.sh" $check
+done
 
 run_in "$old"
 build_consumer found --toolchain "$root/tools/toolchains/clang.cmake" \

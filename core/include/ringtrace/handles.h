@@ -213,7 +213,8 @@ class Name {
 class Run {
  private:
   friend internal::Raw;
-  ringtrace_token raw_ = {0, internal::kUnbound};
+  // Clang warns where this header is all that a unit includes.
+  __attribute__((unused)) ringtrace_token raw_ = {0, internal::kUnbound};
 };
 
 }  // namespace ringtrace
