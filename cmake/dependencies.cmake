@@ -88,6 +88,8 @@ if(missing)
 endif()
 
 if(abseil_source)
+  # Its messages would have the paths of the machine that built it.
+  add_compile_options("-fmacro-prefix-map=${abseil_source}=abseil")
   _ringtrace_add_abseil()
 elseif(NOT TARGET absl::strings)
   find_package(absl CONFIG REQUIRED)

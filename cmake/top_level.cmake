@@ -30,8 +30,7 @@ endif()
 add_compile_definitions(SIMDJSON_NO_PORTABILITY_WARNING)
 
 if(RINGTRACE_SELF_CONTAINED)
-  add_compile_options(-ffunction-sections -fdata-sections
-    "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.")
+  add_compile_options(-ffunction-sections -fdata-sections)
   add_link_options(-static-libstdc++ -static-libgcc
     LINKER:--gc-sections LINKER:--as-needed LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 endif()
