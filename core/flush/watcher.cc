@@ -310,7 +310,9 @@ absl::Span<const Record> Watcher::Read(const ClockPair& from,
   fill_ = 0;
   for (auto& [tid, watch] : watches_) {
     const double fill = watch->ring.Fill();
-    if (fill >= kUrgentFill) fill_ = std::max(fill_, fill);
+    // Or the records of the flusher's own naps would keep ending its doze.
+    const bool counts = !(resting_ && watch->own);
+    if (counts && fill >= kUrgentFill) fill_ = std::max(fill_, fill);
     const size_t known = events_.size();
     watch->ring.Read(events_);
     // The record of its end may be among those that were lost.
