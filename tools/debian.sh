@@ -11,7 +11,7 @@ debian_mirror() {
   # shellcheck disable=SC2016  # apt expands it.
   [[ -n $mirror ]] ||
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-  [[ -n $mirror ]] || die "apt lists no mirror of Debian; set DEBIAN_MIRROR to one"
+  [[ -n $mirror ]] || die "apt lists no mirror of Debian: run apt-get update, or set DEBIAN_MIRROR"
   echo "$mirror"
 }
 

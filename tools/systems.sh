@@ -16,14 +16,14 @@ mkdir -p "$work"
 copy_project() {
   as_root rm -rf "$1/ringtrace"
   as_root mkdir -p "$1"/{ringtrace,dev,proc,sys,tmp}
-  git -C "$root" ls-files -zco --exclude-standard |
-    tar -C "$root" -c --null --ignore-failed-read -T - | as_root tar -C "$1/ringtrace" -x
+  tar -C "$root" -c --exclude={./build,'./build-*',./.git,node_modules} . |
+    as_root tar -C "$1/ringtrace" -x
 }
 
 # fresh_system RELEASE: sets `system` to a new, minimal Debian with the project.
 fresh_system() {
   local mirror
-  install_packages debootstrap git
+  install_packages debootstrap
   mirror=$(debian_mirror)
   system=$work/$1
   as_root rm -rf "$system"
@@ -55,7 +55,6 @@ check_debian13() { readme_commands trixie; }
 
 # The part of it that is quick enough for CI.
 check_debian13_library() {
-  install_packages git
   system=$work/trixie-library
   make_sysroot "$system" trixie amd64 base-files bash coreutils dash findutils grep sed \
     g++ cmake make ninja-build pkgconf libabsl-dev libconcurrentqueue-dev libprotozero-dev
