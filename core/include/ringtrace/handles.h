@@ -213,8 +213,9 @@ class Name {
 class Run {
  private:
   friend internal::Raw;
-  // Clang warns where this header is all that a unit includes.
-  __attribute__((unused)) ringtrace_token raw_ = {0, internal::kUnbound};
+  ringtrace_token raw_ = {0, internal::kUnbound};
+  // A use, or Clang warns where this header is all that a unit includes.
+  static_assert(sizeof(raw_) == sizeof(ringtrace_token));
 };
 
 }  // namespace ringtrace
