@@ -28,7 +28,7 @@ add_library(ringtrace_internal STATIC ${ringtrace_object_files})
 target_link_libraries(ringtrace_internal INTERFACE ringtrace_settings)
 
 add_subdirectory(tools/readers)
-ringtrace_add_folders(tools/cli tools/*demo bench)
+ringtrace_add_folders(tools/attach tools/python tools/cli tools/*demo bench)
 if(RINGTRACE_INSTALL)
   include(cmake/package.cmake)
 endif()

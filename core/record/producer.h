@@ -51,6 +51,7 @@ class Producer : public Ring {
   // Unlike the fields of Cursor, these hold with any clock.
   uint32_t own_generation() const { return generation_; }
   uint32_t own_lease() const { return lease_; }
+  bool in_run() const { return picker_.InRun(); }
 
   // Marks where the calling thread's records begin and end. Adopt fails if the
   // ring is full.

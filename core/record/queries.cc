@@ -19,6 +19,15 @@ RINGTRACE_API int ringtrace_is_recording() noexcept {
   return Generation() != 0 ? 1 : 0;
 }
 
+RINGTRACE_API int ringtrace_is_in_run() noexcept {
+  const Producer* const producer = OwnProducer();
+  return producer != nullptr &&
+                 IsCurrentGeneration(producer->own_generation()) &&
+                 producer->in_run()
+             ? 1
+             : 0;
+}
+
 // A span that was skipped or dropped has a mark in its generation.
 RINGTRACE_API int ringtrace_is_recorded(ringtrace_token token) noexcept {
   return IsCurrentGeneration(token.generation) ? 1 : 0;

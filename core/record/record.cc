@@ -193,6 +193,12 @@ RINGTRACE_API void ringtrace_set_items(ringtrace_token run,
   PutRunFact(run, RunFact::kItems, items);
 }
 
+RINGTRACE_API void ringtrace_set_detail(ringtrace_token run,
+                                        uint32_t detail) noexcept {
+  if (detail != RINGTRACE_DETAIL_FULL)
+    PutRunFact(run, RunFact::kDetail, detail);
+}
+
 RINGTRACE_API void ringtrace_device_op(ringtrace_token run, ringtrace_op op,
                                        ringtrace_name device, int64_t begin_ns,
                                        int64_t end_ns) noexcept {

@@ -66,6 +66,12 @@ class RunPicker {
     return follows ? token_admission_ : Admission::kNone;
   }
 
+  bool InRun() const {
+    return scoped_ != Admission::kNone ||
+           (token_ != 0 &&
+            SlotOf(token_).load(std::memory_order_relaxed) == token_);
+  }
+
   // Notes a run with a token, which inherited nothing.
   void OpenToken(uint32_t token, uint32_t subgraph, Admission admission) {
     token_ = token;

@@ -8,12 +8,18 @@ target_link_libraries(ringtrace_diff PUBLIC ringtrace_internal)
 
 # The library has taken the target name "ringtrace".
 add_executable(ringtrace_cli
-  advice.cc conversion.cc convert.cc diff/diff.cc doctor.cc inputs.cc main.cc
-  record.cc recover.cc report.cc report_tables.cc staging.cc terminal.cc)
+  advice.cc attachment.cc conversion.cc convert.cc diff/diff.cc doctor.cc inputs.cc
+  main.cc record.cc recover.cc report.cc report_tables.cc staging.cc terminal.cc)
 set_target_properties(ringtrace_cli PROPERTIES
   OUTPUT_NAME ringtrace UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(ringtrace_cli PRIVATE
   ringtrace_diff ringtrace_readers CLI11::CLI11 absl::time)
+add_dependencies(ringtrace_cli ringtrace_preload ringtrace_attach)
+include(GNUInstallDirs)
+file(RELATIVE_PATH bin_to_attach
+  "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/ringtrace")
+target_compile_definitions(ringtrace_cli PRIVATE
+  "RINGTRACE_BIN_TO_ATTACH=\"${bin_to_attach}\"")
 # Optimizing CLI11 takes long and gains nothing.
 set_source_files_properties(main.cc PROPERTIES
   COMPILE_OPTIONS -O0

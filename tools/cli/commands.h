@@ -23,6 +23,8 @@ struct OutputFlags {
 
 struct RecordFlags {
   OutputFlags output;
+  bool no_attach = false;
+  std::string detail;
   std::vector<std::string> program;
 };
 int RecordCommand(const RecordFlags& flags);

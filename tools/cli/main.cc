@@ -82,6 +82,13 @@ void AddFilter(CLI::App& app, const char* name,
 Action DeclareRecord(CLI::App& app) {
   const auto flags = std::make_shared<RecordFlags>();
   AddOutput(app, flags->output);
+  app.add_option("--detail", flags->detail,
+                 "The runs that get their ops where that is costly: some (the "
+                 "default), all or none")
+      ->type_name("RUNS")
+      ->transform(OneOf({"some", "all", "none"}));
+  app.add_flag("--no-attach", flags->no_attach,
+               "Record only the program's own instrumentation");
   app.add_option("PROGRAM", flags->program, "The program and its arguments")
       ->type_name("")
       ->required();
@@ -160,9 +167,10 @@ struct CommandRow {
 };
 
 constexpr CommandRow kCommandRows[] = {
-    {"record", "Run an instrumented program and print its summary",
-     DeclareRecord,
+    {"record", "Profile a program and print its summary", DeclareRecord,
      "  ringtrace record -- ./app model.tflite       # writes trace.*\n"
+     "  ringtrace record -- llama-bench -m model.gguf\n"
+     "  ringtrace record --warmup 1 -- python app.py\n"
      "  ringtrace record -o /tmp/run --formats capture -- ./app\n"
      "\nThe exit status is the program's."},
     {"report", "Print where the time went", DeclareReport,

@@ -22,6 +22,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "tools/cli/attachment.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/conversion.h"
 #include "tools/cli/inputs.h"
@@ -122,7 +123,8 @@ std::string OverviewIn(const std::string& path) {
   return out;
 }
 
-void PrintSummaryOf(const std::vector<std::string>& written) {
+// A program that was killed has reports from some seconds before, at best.
+void PrintSummaryOf(const std::vector<std::string>& written, bool killed) {
   const auto ending_in = [&written](absl::string_view ending) {
     std::vector<std::string> paths;
     for (const std::string& path : written) {
@@ -134,19 +136,40 @@ void PrintSummaryOf(const std::vector<std::string>& written) {
     }
     return paths;
   };
-  bool printed = false;
-  for (const std::string& path : ending_in(".table.md")) {
-    const std::string overview = OverviewIn(path);
-    if (overview.empty()) continue;
-    static_cast<void>(PrintOut("\n" + overview));
-    printed = true;
-  }
-  if (printed) return;
   ReportFlags report;
   report.top = 10;
   report.files = ending_in(".rtrace");
   if (report.files.empty()) report.files = ending_in(".chrome.json");
+  const std::vector<std::string> tables = ending_in(".table.md");
+  // Only a trace can be merged with those of other processes.
+  if (report.files.empty() || (tables.size() == 1 && !killed)) {
+    bool printed = false;
+    for (const std::string& path : tables) {
+      const std::string overview = OverviewIn(path);
+      if (overview.empty()) continue;
+      static_cast<void>(PrintOut("\n" + overview));
+      printed = true;
+    }
+    if (printed) return;
+  }
   if (!report.files.empty()) ReportCommand(report);
+}
+
+void TellOfNoOutput(const std::string& program, const std::string& prefix,
+                    bool attached) {
+  Tell(absl::StrCat(
+      program, " wrote no ", prefix,
+      ".*: it is not instrumented (link it to ringtrace::ringtrace), ended "
+      "before its first event, or sets its own Options::output"));
+  if (!attached) return;
+  Tell(
+      "no model was seen to run either. record looks for llama.cpp, ggml, "
+      "TensorFlow Lite and ONNX Runtime as shared libraries, and for "
+      "onnxruntime, TensorFlow Lite and torch in Python");
+  Tell(
+      "it cannot see a runtime that is linked statically or called through "
+      "dlsym: link the program to the shared one, or add an adapter "
+      "(docs/adapters.md)");
 }
 
 // So that a shell sees what it would have seen without us.
@@ -197,9 +220,16 @@ int RecordCommand(const RecordFlags& flags) {
     setenv("RINGTRACE_WARMUP", absl::StrCat(*output.warmup).c_str(), 1);
   }
 
+  if (!flags.detail.empty())
+    setenv("RINGTRACE_DETAIL", flags.detail.c_str(), 1);
+
   FileVersions before = VersionsUnder(output.prefix);
+  std::optional<Attachment> attachment(std::in_place);
+  const bool attached = !flags.no_attach && attachment->Preload();
   const std::optional<int> status = RunPassingSignals(flags.program);
   if (!status) return kExitError;
+  const std::vector<std::string> notes = attachment->Notes();
+  attachment.reset();  // A signal may end us before any destructor runs.
   std::vector<std::string> written;
   for (const auto& [path, version] : VersionsUnder(output.prefix)) {
     if (before[path] != version) written.push_back(path);
@@ -213,13 +243,11 @@ int RecordCommand(const RecordFlags& flags) {
     Tell(absl::StrCat(name, " was ended by signal ", WTERMSIG(*status), " (",
                       strsignal(WTERMSIG(*status)), ")"));
   }
+  if (!written.empty()) PrintSummaryOf(written, WIFSIGNALED(*status));
+  for (const std::string& note : notes) Tell(note);
   if (written.empty()) {
-    Tell(absl::StrCat(
-        name, " wrote no ", output.prefix,
-        ".*: it is not instrumented (link it to ringtrace::ringtrace), ended "
-        "before its first event, or sets its own Options::output"));
+    TellOfNoOutput(name, output.prefix, attached && notes.empty());
   } else {
-    PrintSummaryOf(written);
     Tell(absl::StrCat("wrote ", absl::StrJoin(written, ", ")));
   }
   return EndAs(*status);

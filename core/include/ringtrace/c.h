@@ -113,6 +113,11 @@ RINGTRACE_API void ringtrace_end(ringtrace_token token) RINGTRACE_NOEXCEPT;
 // See ringtrace::SetItems.
 RINGTRACE_API void ringtrace_set_items(ringtrace_token run,
                                        uint64_t items) RINGTRACE_NOEXCEPT;
+// See ringtrace::Detail and SetDetail.
+// NOLINTNEXTLINE(readability-identifier-naming): the names are C's.
+enum { RINGTRACE_DETAIL_FULL, RINGTRACE_DETAIL_NONE, RINGTRACE_DETAIL_SLOWED };
+RINGTRACE_API void ringtrace_set_detail(ringtrace_token run,
+                                        uint32_t detail) RINGTRACE_NOEXCEPT;
 // Times are nanoseconds of CLOCK_MONOTONIC.
 RINGTRACE_API void ringtrace_device_op(ringtrace_token run, ringtrace_op op,
                                        ringtrace_name device, int64_t begin_ns,
@@ -162,7 +167,8 @@ RINGTRACE_API int ringtrace_dump(ringtrace_result* result) RINGTRACE_NOEXCEPT;
 RINGTRACE_API void ringtrace_pause(void) RINGTRACE_NOEXCEPT;
 RINGTRACE_API void ringtrace_resume(void) RINGTRACE_NOEXCEPT;
 
-// See ringtrace::IsRecording and IsRecorded. Each returns 1 or 0.
+// See ringtrace::IsRecording, IsInRun and IsRecorded. Each returns 1 or 0.
+RINGTRACE_API int ringtrace_is_in_run(void) RINGTRACE_NOEXCEPT;
 RINGTRACE_API int ringtrace_is_recording(void) RINGTRACE_NOEXCEPT;
 RINGTRACE_API int ringtrace_is_recorded(ringtrace_token token)
     RINGTRACE_NOEXCEPT;

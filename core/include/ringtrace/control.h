@@ -94,6 +94,13 @@ RINGTRACE_INTERNAL_MODAL bool IsRecording() noexcept {
   return RINGTRACE_INTERNAL_CALL(ringtrace_is_recording() != 0, false);
 }
 
+// Whether the calling thread has begun a run, recorded or not, that is still
+// open. Of several runs with tokens that overlap, only the last one counts. It
+// takes no lock.
+RINGTRACE_INTERNAL_MODAL bool IsInRun() noexcept {
+  return RINGTRACE_INTERNAL_CALL(ringtrace_is_in_run() != 0, false);
+}
+
 // Whether this run or span is in the current recording: not if it began in a
 // pause, was passed over by `one_run_in`, or was dropped. Use it to skip work
 // that only serves the profile. It takes no lock.

@@ -61,6 +61,23 @@ RINGTRACE_INTERNAL_MODAL void SetItems(Run run, uint64_t items) noexcept {
                           void());
 }
 
+// For a runtime whose hook for ops is costly, and so is set in only some runs.
+enum class Detail : uint32_t {
+  // The default: the run has its ops, and its time is its latency.
+  kFull = RINGTRACE_DETAIL_FULL,
+  // It is timed, and its ops are not.
+  kNone = RINGTRACE_DETAIL_NONE,
+  // It has its ops, which slow it. Latency is taken from the other runs.
+  kSlowed = RINGTRACE_DETAIL_SLOWED,
+};
+
+// Says that of an outermost run, before its first op.
+RINGTRACE_INTERNAL_MODAL void SetDetail(Run run, Detail detail) noexcept {
+  RINGTRACE_INTERNAL_CALL(ringtrace_set_detail(internal::Raw::Of(run),
+                                               static_cast<uint32_t>(detail)),
+                          void());
+}
+
 // Records an op on the track of `device`. Times are nanoseconds of
 // CLOCK_MONOTONIC, which is std::chrono::steady_clock.
 RINGTRACE_INTERNAL_MODAL void DeviceOp(Run run, Op op, Name device,

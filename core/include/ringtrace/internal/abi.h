@@ -83,6 +83,7 @@ inline constexpr uint32_t kPlacedByEstimate = 2;
 enum class RunFact : uint32_t {
   kItems = 1,
   kLateProfiler = 2,  // TensorFlow Lite did not report a delegate's ops.
+  kDetail = 3,
 };
 
 inline constexpr int kKindBits = 5;

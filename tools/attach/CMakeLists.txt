@@ -1,0 +1,30 @@
+# What `ringtrace record` loads into a program. It all lies in one folder, which
+# is this one in the build tree and lib/ringtrace once installed.
+
+# Every process gets this one, so it brings no C++ library and no sanitizer.
+add_library(ringtrace_preload MODULE preload.cc)
+target_compile_options(ringtrace_preload PRIVATE -fno-sanitize=all)
+target_link_options(ringtrace_preload PRIVATE -fno-sanitize=all LINKER:--as-needed)
+target_link_libraries(ringtrace_preload PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+
+# And this one only when it calls a runtime.
+add_library(ringtrace_attach MODULE host.cc)
+foreach(runtime ggml onnxruntime tflite)
+  include(${runtime}/sources.cmake)
+endforeach()
+set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
+target_link_libraries(ringtrace_attach PRIVATE ringtrace::ringtrace Threads::Threads)
+# A path of the old kind lets the program's own choose the C++ library.
+target_link_options(ringtrace_attach PRIVATE "LINKER:--version-script=${exports}"
+  LINKER:-z,nodelete LINKER:--disable-new-dtags)
+set_target_properties(ringtrace_attach PROPERTIES INSTALL_RPATH "$ORIGIN/..")
+
+foreach(target ringtrace_preload ringtrace_attach)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+  set_target_properties(${target} PROPERTIES
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD OFF)
+endforeach()
+if(RINGTRACE_INSTALL)
+  install(TARGETS ringtrace_preload ringtrace_attach
+    DESTINATION "${CMAKE_INSTALL_LIBDIR}/ringtrace")
+endif()

@@ -1,0 +1,1 @@
+#define RINGTRACE_WRAPPED_GGML(X)
