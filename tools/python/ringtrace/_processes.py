@@ -1,0 +1,21 @@
+"""Completes the files of a process that ends without the C library's exit()."""
+
+import functools
+import os
+from typing import NoReturn
+
+from ringtrace import _native
+
+
+def stop_before_exit() -> None:
+    """Wraps os._exit, by which each forked worker of multiprocessing ends."""
+    real = os._exit
+
+    @functools.wraps(real)
+    def _exit(status: int) -> NoReturn:
+        try:
+            _native.stop()
+        finally:
+            real(status)
+
+    os._exit = _exit
