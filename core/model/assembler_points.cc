@@ -105,6 +105,10 @@ void Assembler::TakeRunFact(Position at, RunState* run) {
     ++trace_.faults[Fault::kBadHandle];
   } else if (fact == RunFact::kItems) {
     run->info.items = at.record[1].value;
+  } else if (fact == RunFact::kDetail) {
+    const uint64_t detail = at.record[1].value;
+    if (run->info.outermost() && detail <= RINGTRACE_DETAIL_SLOWED)
+      run->info.detail = static_cast<Detail>(detail);
   } else if (fact == RunFact::kLateProfiler) {
     ++trace_.faults[Fault::kLateProfiler];
   }

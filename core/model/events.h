@@ -16,6 +16,7 @@
 
 #include "core/model/catalog.h"
 #include "core/record/layout.h"
+#include "ringtrace/spans.h"
 
 namespace ringtrace::internal {
 
@@ -34,11 +35,16 @@ struct RunInfo {
   // The serial of the outermost run of its session around it, or its own.
   uint64_t root = 0;
   uint64_t items = 0;  // 0 if not known. It is final in the run's own span.
+  // These three are those of its root.
+  Detail detail = Detail::kFull;
+  bool first = false;  // In its subgraph.
   bool warmup = false;
   // Its span has been delivered: an op that comes now was reported late.
   bool delivered = false;
 
   bool outermost() const { return root == serial; }
+  // Where few runs have their ops, a first one would weigh too much among them.
+  bool cold() const { return detail == Detail::kSlowed && first; }
 };
 
 // Where and when an event happened.
@@ -129,6 +135,8 @@ struct SpanEvent {
   bool counts() const {
     return ending == Ending::kEnded && (run == nullptr || !run->warmup);
   }
+  // For a run: whether it lasted as long as it would have without a profiler.
+  bool is_latency() const { return counts() && run->detail != Detail::kSlowed; }
 
   SpanKind kind = SpanKind::kScope;
   Placement placement = Placement::kThread;

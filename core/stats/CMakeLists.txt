@@ -1,9 +1,9 @@
 ringtrace_folder(stats
   USES model
   SOURCES
-    analysis.h by_slot.h envelope.cc envelope.h exec_time.cc exec_time.h
-    histogram.cc histogram.h statistics.cc statistics.h summary.cc summary.h
-    use_stats.cc use_stats.h
+    analysis.h by_slot.h detail_stats.cc detail_stats.h envelope.cc envelope.h
+    exec_time.cc exec_time.h histogram.cc histogram.h statistics.cc statistics.h
+    summary.cc summary.h use_stats.cc use_stats.h
     memory/account.h memory/ledger.cc memory/ledger.h memory/summary.h
     memory/tracker.cc memory/tracker.h packets/device_clock.h packets/figures.cc
     packets/figures.h packets/profiler_config.cc packets/profiler_config.h

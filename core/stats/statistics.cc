@@ -53,7 +53,7 @@ void Statistics::OnSpan(const SpanEvent& span) {
     const uint32_t slot = span.op->slot;
     ops_.Prefetch(slot + 2);
     if (const SpanStats* next = ops_.Find(slot + 1)) next->durations.Prefetch();
-    if (span.counts()) ops_[slot].Add(span);
+    if (span.counts()) (span.run->cold() ? cold_ops_ : ops_)[slot].Add(span);
     return;
   }
   if (span.kind == SpanKind::kScope) {
@@ -61,18 +61,39 @@ void Statistics::OnSpan(const SpanEvent& span) {
     return;
   }
   const RunInfo& run = *span.run;
-  if (span.counts()) subgraphs_[run.subgraph->slot].Add(span);
-  if (span.counts() && run.items > 0) {
-    items_[run.subgraph->slot].Add(static_cast<double>(run.items),
-                                   span.duration_ns());
-  }
-  if (!run.outermost()) return;
+  const uint32_t slot = run.subgraph->slot;
   const uint32_t session = run.subgraph->session->slot;
-  if (span.counts()) {
-    sessions_[session].runs.Add(span.duration_ns());
-    sessions_[session].use.Add(span);
+  if (run.warmup && run.outermost()) ++sessions_[session].warmups;
+  if (!span.counts()) return;
+  if (run.items > 0) {
+    const auto items = static_cast<double>(run.items);
+    items_[slot].all.Add(items, span.duration_ns());
+    if (span.is_latency()) items_[slot].unslowed.Add(items, span.duration_ns());
   }
-  if (run.warmup) ++sessions_[session].warmups;
+  if (!run.outermost()) {
+    return (run.cold() ? cold_subgraphs_ : subgraphs_)[slot].Add(span);
+  }
+  details_[slot].Add(span, subgraphs_[slot].durations);
+  subgraphs_[slot].AddAllButDuration(span);
+  sessions_[session].details.Add(span, sessions_[session].runs);
+  sessions_[session].use.Add(span);
+}
+
+const DetailStats* Statistics::DetailsAround(
+    const SubgraphDef& subgraph) const {
+  if (const DetailStats* own = details_.Find(subgraph.slot)) return own;
+  const SessionStats* session = Of(*subgraph.session);
+  return session != nullptr ? &session->details : nullptr;
+}
+
+Rate Statistics::Items(const SubgraphDef& subgraph) const {
+  const ItemRates* items = items_.Find(subgraph.slot);
+  if (items == nullptr) return {};
+  const auto& [all, unslowed] = *items;
+  if (unslowed.amount == 0 || unslowed.amount == all.amount) return all;
+  const double ns =
+      static_cast<double>(unslowed.ns) * all.amount / unslowed.amount;
+  return {all.amount, static_cast<int64_t>(std::min(ns, 0x1p62))};
 }
 
 void Statistics::OnCounter(const CounterEvent& counter) {

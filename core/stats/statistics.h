@@ -11,6 +11,7 @@
 
 #include "core/model/sink.h"
 #include "core/stats/by_slot.h"
+#include "core/stats/detail_stats.h"
 #include "core/stats/histogram.h"
 #include "core/stats/use_stats.h"
 
@@ -20,6 +21,9 @@ namespace ringtrace::internal {
 struct SpanStats {
   void Add(const SpanEvent& span) {
     durations.Add(span.duration_ns());
+    AddAllButDuration(span);
+  }
+  void AddAllButDuration(const SpanEvent& span) {
     self_ns = SaturatingAdd(self_ns, span.self_ns);
     use.Add(span);
     if (span.sampled && span.after.minflt >= span.before.minflt) {
@@ -58,8 +62,10 @@ struct Rate {
 
 struct SessionStats {
   uint64_t warmups = 0;
-  Histogram runs;  // The outermost ones, whose sum is the session's time.
-  UseStats use;    // Of those.
+  // Of the outermost runs. The session's time is the total of `details`.
+  Histogram runs;
+  DetailStats details;
+  UseStats use;
 };
 
 struct CounterStats {
@@ -95,28 +101,57 @@ class Statistics final : public Sink {
     return sessions_.Find(session.slot);
   }
   const SpanStats* Of(const SubgraphDef& subgraph) const {
-    return subgraphs_.Find(subgraph.slot);
+    const bool cold = DetailsOf(subgraph) == nullptr && UsesColdRuns(subgraph);
+    return (cold ? cold_subgraphs_ : subgraphs_).Find(subgraph.slot);
   }
-  const SpanStats* Of(const OpDef& op) const { return ops_.Find(op.slot); }
+  const SpanStats* Of(const OpDef& op) const {
+    return (UsesColdRuns(*op.subgraph) ? cold_ops_ : ops_).Find(op.slot);
+  }
   const SpanStats* Of(const NameDef& scope) const {
     return scopes_.Find(scope.slot);
   }
 
-  // Of the runs that were given a number of items.
-  Rate Items(const SubgraphDef& subgraph) const {
-    const Rate* items = items_.Find(subgraph.slot);
-    return items != nullptr ? *items : Rate();
+  // Null unless it has had outermost runs, and not all were of full detail.
+  const DetailStats* DetailsOf(const SubgraphDef& subgraph) const {
+    const DetailStats* details = details_.Find(subgraph.slot);
+    return details != nullptr && details->partial() ? details : nullptr;
   }
+  // What its ops' figures must be multiplied by to stand for all runs.
+  double WeightOf(const SubgraphDef& subgraph) const {
+    const DetailStats* details = DetailsAround(subgraph);
+    return details != nullptr ? details->Weight() : 1;
+  }
+
+  // Of the runs that were given a number of items. It has the pace of those
+  // that were not slowed.
+  Rate Items(const SubgraphDef& subgraph) const;
 
   // One for each process and name, in the order of their first values. A user's
   // counter is apart from a built-in one of the same name.
   const std::vector<CounterStats>& counters() const { return counters_; }
 
  private:
+  struct ItemRates {
+    Rate all;
+    Rate unslowed;
+  };
+
+  // Its own, or those of its session if it runs only within other subgraphs.
+  const DetailStats* DetailsAround(const SubgraphDef& subgraph) const;
+  bool UsesColdRuns(const SubgraphDef& subgraph) const {
+    const DetailStats* details = DetailsAround(subgraph);
+    return details != nullptr && details->any_slowed() &&
+           details->uses_cold_runs();
+  }
+
   BySlot<SessionStats> sessions_;
   BySlot<SpanStats> subgraphs_;
-  BySlot<Rate> items_;
+  BySlot<DetailStats> details_;
+  BySlot<ItemRates> items_;
   BySlot<SpanStats> ops_;
+  // What was inside cold runs.
+  BySlot<SpanStats> cold_subgraphs_;
+  BySlot<SpanStats> cold_ops_;
   BySlot<SpanStats> scopes_;
   std::vector<CounterStats> counters_;
   BySlot<std::vector<size_t>> counters_by_name_;

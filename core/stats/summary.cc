@@ -12,6 +12,12 @@ void SortFalling(std::vector<T>& items, Key key) {
                    [key](const T& a, const T& b) { return key(a) > key(b); });
 }
 
+int64_t Weighted(int64_t ns, double weight) {
+  if (weight == 1) return ns;  // A double would lose its low bits.
+  return static_cast<int64_t>(
+      std::min(static_cast<double>(ns) * weight, 0x1p62));
+}
+
 Rate GigaflopsOf(const OpDef& op, const Histogram& calls) {
   if (op.flops == 0) return {};
   return {
@@ -33,23 +39,39 @@ Summary::Summary(const Catalog& catalog, const Statistics& statistics) {
     SessionSummary& session = sessions.emplace_back();
     session.session = &def;
     session.stats = stats ? stats : &no_runs_;
-    all_ns = SaturatingAdd(all_ns, session.stats->runs.sum());
+    session.detailed_runs = session.stats->details.count();
+    all_ns = SaturatingAdd(all_ns, session.stats->details.total_ns());
     warmups += session.stats->warmups;
   }
   const auto charge = [&](const SubgraphDef* subgraph, const OpDef* op,
                           const SpanStats* stats) {
     SessionSummary& session = sessions[subgraph->session->slot];
-    session.self_ns = SaturatingAdd(session.self_ns, stats->self_ns);
-    return Cost{
-        subgraph, op, stats, ShareOf(stats->self_ns, session.stats->runs.sum()),
-        op ? GigaflopsOf(*op, stats->durations) : statistics.Items(*subgraph)};
+    Cost cost;
+    cost.subgraph = subgraph;
+    cost.op = op;
+    cost.stats = stats;
+    cost.details = op ? nullptr : statistics.DetailsOf(*subgraph);
+    cost.self_ns =
+        cost.details != nullptr
+            ? cost.details->BetweenOpsNs()
+            : Weighted(stats->self_ns, statistics.WeightOf(*subgraph));
+    cost.share = ShareOf(cost.self_ns, session.stats->details.total_ns());
+    cost.work =
+        op ? GigaflopsOf(*op, stats->durations) : statistics.Items(*subgraph);
+    session.self_ns = SaturatingAdd(session.self_ns, cost.self_ns);
+    if (cost.details == nullptr) return cost;
+    session.detailed_runs -= cost.details->count() - cost.details->detailed();
+    if (cost.details->count() == session.stats->details.count()) {
+      session.slowdown = cost.details->Slowdown(stats->durations);
+    }
+    return cost;
   };
 
   for (const OpDef& op : catalog.ops()) {
     const SpanStats* stats = statistics.Of(op);
     if (stats) ops.push_back(charge(op.subgraph, &op, stats));
   }
-  SortFalling(ops, [](const Cost& cost) { return cost.stats->self_ns; });
+  SortFalling(ops, [](const Cost& cost) { return cost.self_ns; });
   std::vector<std::vector<Cost>> ops_of(catalog.subgraphs().size());
   for (const Cost& cost : ops) ops_of[cost.subgraph->slot].push_back(cost);
 
@@ -68,10 +90,10 @@ Summary::Summary(const Catalog& catalog, const Statistics& statistics) {
   sessions.erase(std::remove_if(sessions.begin(), sessions.end(), idle),
                  sessions.end());
   for (SessionSummary& session : sessions) {
-    session.share = ShareOf(session.stats->runs.sum(), all_ns);
+    session.share = ShareOf(session.stats->details.total_ns(), all_ns);
   }
   SortFalling(sessions, [](const SessionSummary& session) {
-    return session.stats->runs.sum();
+    return session.stats->details.total_ns();
   });
 
   for (const NameDef& name : catalog.names()) {

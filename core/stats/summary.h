@@ -21,9 +21,13 @@ struct Cost {
   const SubgraphDef* subgraph = nullptr;
   const OpDef* op = nullptr;
   const SpanStats* stats = nullptr;
-  Share share;  // Its self time over its session's time.
+  // Its self time in all runs: an estimate, if only some have their ops.
+  int64_t self_ns = 0;
+  Share share;  // That over its session's time.
   // An op's billions of floating-point operations, or the runs' items.
   Rate work;
+  // For runs of which some went without ops or were slowed.
+  const DetailStats* details = nullptr;
 };
 
 struct SubgraphSummary {
@@ -39,6 +43,9 @@ struct SessionSummary {
   // by side, or in an outermost run that is not counted.
   int64_t self_ns = 0;
   std::vector<SubgraphSummary> subgraphs;  // In the order of definition.
+  uint64_t detailed_runs = 0;  // Outermost ones that its ops' figures are from.
+  // That of its runs' hook, unless several subgraphs each have their own.
+  std::optional<double> slowdown;
 };
 
 struct ScopeSummary {

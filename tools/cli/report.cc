@@ -135,8 +135,9 @@ std::string ReportText(const ReportFlags& flags, const Trace& trace,
     out += top("Page faults", tables.page_faults);
   }
   out += "Times are microseconds.\n";
-  for (const std::string& line : UsageCaveats(trace)) {
-    absl::StrAppend(&out, TerminalText(line), "\n");
+  for (const auto& lines : {tables.caveats, UsageCaveats(trace)}) {
+    for (const std::string& line : lines)
+      absl::StrAppend(&out, TerminalText(line), "\n");
   }
   return out;
 }

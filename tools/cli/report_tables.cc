@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/stats/summary.h"
+#include "writers/text/caveats.h"
 #include "writers/text/columns.h"
 
 namespace ringtrace::internal {
@@ -61,12 +62,13 @@ std::vector<OpRow> GroupByType(const std::vector<OpRow>& lines,
         found.try_emplace({line.session, line.type}, groups.size());
     if (added) {
       groups.push_back({line.session, nullptr, nullptr, line.type, line.type,
-                        line.backend, &sums.emplace_back(), std::nullopt});
+                        line.backend, &sums.emplace_back()});
     }
     OpRow& group = groups[entry->second];
     SpanStats& sum = sums[entry->second];
     sum.durations.Merge(line.stats->durations);
     sum.self_ns = SaturatingAdd(sum.self_ns, line.stats->self_ns);
+    group.self_ns = SaturatingAdd(group.self_ns, line.self_ns);
     sum.use.Merge(line.stats->use);
     sum.sampled += line.stats->sampled;
     sum.faults += line.stats->faults;
@@ -93,7 +95,7 @@ std::tuple<double, absl::string_view, uint32_t, uint32_t> SortKey(
                         : sort == "p99"   ? times.Percentile(99)
                         : sort == "max"   ? times.max()
                         : sort == "count" ? static_cast<int64_t>(times.count())
-                                          : line.stats->self_ns;
+                                          : line.self_ns;
   return {-static_cast<double>(value), "", 0, 0};
 }
 
@@ -150,6 +152,7 @@ ReportTables::ReportTables(const ReportFlags& flags, const Trace& trace,
                            const Analysis& analysis) {
   const Summary summary(trace.catalog, analysis.statistics());
   has_ops = !summary.ops.empty();
+  caveats = DetailCaveats(summary);
 
   for (const SessionSummary& session : summary.sessions) {
     if (!Passes(flags, *session.session)) continue;

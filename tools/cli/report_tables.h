@@ -27,8 +27,9 @@ struct ReportTables {
   Table core_types;
   Table page_faults;
   std::vector<SlowRun> slow_runs;  // The most over their median first.
-  bool has_ops = false;            // Before the filters.
-  bool has_items = false;          // In `subgraphs`.
+  std::vector<std::string> caveats;
+  bool has_ops = false;    // Before the filters.
+  bool has_items = false;  // In `subgraphs`.
 };
 
 }  // namespace ringtrace::internal

@@ -201,6 +201,7 @@ void Importer::SendEvents(ReadContext& context) const {
     const ImportedRun& stated = runs_[index];
     run.number = stated.number.value_or(run.number);
     run.items = stated.items;
+    if (run.outermost()) run.detail = stated.detail;
     if (!context.options.warmup) run.warmup = stated.warmup;
   });
 

@@ -30,6 +30,7 @@ struct ImportedRun {
   std::optional<uint64_t> number;
   bool warmup = false;
   uint64_t items = 0;
+  Detail detail = Detail::kFull;
 };
 
 struct ImportedCounter {

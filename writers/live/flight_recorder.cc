@@ -118,7 +118,7 @@ void FlightRecorder::OnSpan(const SpanEvent& span) {
 
   const int64_t limit_ns = context_.config.flight_limit_us * 1000;
   if (span.kind != SpanKind::kRun || limit_ns == 0 ||
-      span.duration_ns() <= limit_ns || !span.counts() ||
+      span.duration_ns() <= limit_ns || !span.is_latency() ||
       !span.run->outermost()) {
     return;
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstdlib>
 #include <exception>
 #include <utility>
 
@@ -49,12 +50,34 @@ RecordingSettings SettingsOf(const Config& config) {
   return settings;
 }
 
+// The folder of a `ringtrace record` that has given `output` to all the
+// processes of its program, or null.
+const char* RecordFolderFor(const std::string& output) {
+  const char* const given = secure_getenv("RINGTRACE_OUTPUT");
+  return given != nullptr && output == given
+             ? secure_getenv("RINGTRACE_RECORD_FOLDER")
+             : nullptr;
+}
+
+// True for the first process that asks, whenever it does.
+bool OwnsOutput(const char* record_folder) {
+  const std::string link = absl::StrCat(record_folder, "/owner");
+  const std::string own = absl::StrCat(getpid());
+  if (symlink(own.c_str(), link.c_str()) == 0) return true;
+  char owner[32] = "";
+  return readlink(link.c_str(), owner, sizeof(owner) - 1) > 0 && owner == own;
+}
+
 }  // namespace
 
 void Job::Launch(void (*adjust)(RecordingSettings&)) {
   constexpr int64_t kNsPerSecond = 1'000'000'000;
   try {
     config.may_shed = config.overflow != "block";
+    if (const char* folder = RecordFolderFor(config.output);
+        folder != nullptr && !has_pid_in_path() && !OwnsOutput(folder)) {
+      config.output += ".%p";
+    }
     std::string path = absl::StrReplaceAll(
         config.output, {{"%p", absl::StrCat(getpid())}, {"%%", "%"}});
     if (absl::EndsWith(path, "/")) path += "trace";
@@ -108,7 +131,8 @@ std::unique_ptr<Job> Job::CopyForChild() const {
   auto copy = std::make_unique<Job>();
   copy->config = config;
   copy->directory_ = directory_;
-  if (has_pid_in_path()) return copy;
+  if (has_pid_in_path() || RecordFolderFor(config.output) != nullptr)
+    return copy;
   if (told_children_ != nullptr && !told_children_->exchange(true)) {
     Say(absl::StrCat(
         "a forked process is recording events that go to no file; put %p in "

@@ -40,7 +40,12 @@ std::vector<SpanStatistics> SnapshotRows(const Catalog& catalog,
       const Cost& runs = subgraph.runs;
       rows.push_back(SnapshotRow(RowKind::kRun, runs.subgraph->name,
                                  *runs.stats, runs.subgraph));
-      rows.back().items = runs.work.Whole();
+      SpanStatistics& row = rows.back();
+      row.items = runs.work.Whole();
+      if (runs.details == nullptr) continue;
+      row.count = runs.details->count();
+      row.total_us = static_cast<double>(runs.details->total_ns()) / 1000;
+      row.self_us = static_cast<double>(runs.self_ns) / 1000;
     }
   }
   for (const Cost& cost : summary.ops) {

@@ -191,6 +191,7 @@ std::string PageSlowRun(const Catalog& catalog, const SlowRun& run) {
        {"number", absl::StrCat(run.info.number)},
        {"duration", absl::StrCat(run.duration_ns)},
        {"median", absl::StrCat(run.median_ns)},
+       {"hasOps", PageBool(run.has_ops)},
        {"excess", PageList(run.ops, excess)},
        {"evidence", JsonString(EvidenceLine(run))}});
 }
@@ -235,6 +236,9 @@ std::string HtmlData(const WriterContext& context, const History& history,
   const auto process = [&](const ProcessDef& one) {
     return PageProcess(one, history);
   };
+  std::vector<std::string> caveats = DetailCaveats(summary);
+  for (std::string& line : SourceCaveats(trace))
+    caveats.push_back(std::move(line));
   return PageObject(
       {{"final", PageBool(final)},
        {"dropped", absl::StrCat(trace.faults[Fault::kDropped])},
@@ -244,7 +248,7 @@ std::string HtmlData(const WriterContext& context, const History& history,
        {"tooManyOpenRuns", PageBool(history.too_many_open_runs())},
        {"approximateMemory",
         PageBool(context.analysis.memory().Summarize().approximate)},
-       {"caveats", PageList(SourceCaveats(trace), JsonString)},
+       {"caveats", PageList(caveats, JsonString)},
        {"processes", PageList(trace.catalog.processes(), process)},
        {"sessions", PageList(summary.sessions, session)},
        {"ops", PageOps(trace.catalog, summary)},

@@ -37,8 +37,10 @@ void AddExplainedRuns(const std::vector<SlowRun>& runs, std::string& out) {
                           : "between ops",
                       " +", RoundedMicros(excess.ns));
     }
-    absl::StrAppend(&out, run.ops.empty() ? " spread over all ops" : "",
-                    "\n  - Evidence: ", MarkdownText(EvidenceLine(run)), "\n");
+    if (run.ops.empty())
+      out += run.has_ops ? " spread over all ops" : " its ops were not timed";
+    absl::StrAppend(&out, "\n  - Evidence: ", MarkdownText(EvidenceLine(run)),
+                    "\n");
   }
   out += "\n";
 }

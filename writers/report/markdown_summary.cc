@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/model/printed.h"
 #include "writers/report/markdown.h"
+#include "writers/text/caveats.h"
 #include "writers/text/columns.h"
 #include "writers/text/escape.h"
 #include "writers/text/faults.h"
@@ -109,7 +110,7 @@ void AddTopOps(const MarkdownInput& input, size_t room, std::string& out) {
               NameInProcess(input, place, kOverviewPlaceWidth, session))
         .Show("count", Cell::Count(cost.stats->durations.count()))
         .Show("mean", Cell::Time(cost.stats->durations.Mean()))
-        .Show("self", Cell::Time(cost.stats->self_ns))
+        .Show("self", Cell::Time(cost.self_ns))
         .Show("share", Cell::Percent(cost.share));
   }
   if (layers) {
@@ -127,7 +128,7 @@ std::string MarkdownOps(const SubgraphSummary& subgraph) {
   }
   table.AddRow()
       .Show("op", Cell::Text("(between ops)"))
-      .Add("self_us", "self", Cell::Time(subgraph.runs.stats->self_ns))
+      .Show("self", Cell::Time(subgraph.runs.self_ns))
       .Add("share_percent", "share", Cell::Percent(subgraph.runs.share));
   table.MoveToFront(
       {"op", "backend", "layer", "inputs", "outputs", "data type"});
@@ -143,8 +144,11 @@ void AddSession(const MarkdownInput& input, const SessionSummary& session,
                 std::string& out) {
   absl::StrAppend(&out, "## ", MarkdownText(SessionTitle(*session.session)),
                   ProcessSuffix(input, *session.session->process), "\n\n");
-  const int64_t session_ns = session.stats->runs.sum();
-  if (session.self_ns != session_ns) {
+  const int64_t session_ns = session.stats->details.total_ns();
+  // Estimates are rounded, each by up to a nanosecond.
+  const int64_t slack_ns =
+      session.stats->details.partial() ? session_ns / 1000 : 0;
+  if (std::abs(session.self_ns - session_ns) > slack_ns) {
     absl::StrAppend(&out, "Self times add up to ", ExactMicros(session.self_ns),
                     ", and the outermost runs to ", ExactMicros(session_ns),
                     ":\nops ran side by side, outside their run or in one that "
@@ -182,6 +186,8 @@ void AddMarkdownOverview(const MarkdownInput& input, std::string& out) {
                     FirstOf(sessions, summary.sessions.size()), "\n\n",
                     MarkdownSessions(input, sessions, kOverviewPlaceWidth));
     AddTopOps(input, kOverviewRows - sessions, out);
+    for (const std::string& line : DetailCaveats(summary))
+      absl::StrAppend(&out, MarkdownText(line), "\n\n");
   } else if (!summary.scopes.empty()) {
     Table scopes = ScopeTable(summary.scopes, kOverviewRows, kOverviewOpWidth);
     HideUse(scopes);

@@ -4,6 +4,8 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "core/model/printed.h"
+#include "writers/text/titles.h"
 
 namespace ringtrace::internal {
 
@@ -57,6 +59,37 @@ std::vector<std::string> SourceCaveats(const Trace& trace) {
   }
   std::string lacks = TimelineCaveat(catalog);
   if (!lacks.empty()) lines.push_back(std::move(lacks));
+  return lines;
+}
+
+std::vector<std::string> DetailCaveats(const Summary& summary) {
+  constexpr size_t kMostLines = 8;
+  std::vector<std::string> lines;
+  bool scaled = false;
+  for (const SessionSummary& session : summary.sessions) {
+    for (const SubgraphSummary& subgraph : session.subgraphs) {
+      const Cost& runs = subgraph.runs;
+      if (runs.details == nullptr) continue;
+      scaled |= runs.details->detailed() > 0;
+      if (lines.size() == kMostLines) continue;
+      std::string& line = lines.emplace_back(absl::StrCat(
+          NumberedSession(*session.session), " / ", runs.subgraph->name,
+          ": ops are from ", runs.details->detailed(), " of ",
+          runs.details->count(), " runs"));
+      if (const auto slowdown = runs.details->Slowdown(runs.stats->durations)) {
+        absl::StrAppend(&line, "; with the hook a run takes ",
+                        Printed("%.2f", *slowdown), " times as long");
+      } else if (runs.details->all_slowed()) {
+        line += "; no run went without the hook, so latency includes it";
+      }
+      line += ".";
+    }
+  }
+  if (scaled) {
+    lines.emplace_back(
+        "Latency leaves out runs that a hook slowed. Ops' self times and "
+        "shares are scaled to all runs.");
+  }
   return lines;
 }
 

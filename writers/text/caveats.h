@@ -8,6 +8,7 @@
 
 #include "core/model/trace.h"
 #include "core/stats/runs/slow_runs.h"
+#include "core/stats/summary.h"
 
 namespace ringtrace::internal {
 
@@ -26,6 +27,9 @@ std::vector<std::string> UsageCaveats(const Trace& trace);
 
 // Those, a sentence on each process's clock, and the TimelineCaveat.
 std::vector<std::string> SourceCaveats(const Trace& trace);
+
+// What the figures are of, where only some runs have their ops.
+std::vector<std::string> DetailCaveats(const Summary& summary);
 
 // The evidence as one line, or why there is none.
 std::string EvidenceLine(const SlowRun& run);

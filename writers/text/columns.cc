@@ -21,17 +21,28 @@ namespace {
 // A terminal has the least room.
 constexpr Views kInWideViews = kInMarkdown | kInHtml;
 
+// With `details`, the count and the total are of more runs than `times` has.
 void AddTimeColumns(const Histogram& times, absl::string_view count_heading,
-                    Table& table) {
+                    Table& table, const DetailStats* details = nullptr) {
   const bool any = times.count() > 0;
-  table.Add("count", count_heading, Cell::Count(times.count()))
+  const int64_t total_ns = details ? details->total_ns() : times.sum();
+  table
+      .Add("count", count_heading,
+           Cell::Count(details ? details->count() : times.count()))
       .Add("mean_us", "mean", Cell::Time(times.Mean()).If(any))
       .Add("p50_us", "p50", Cell::Time(times.Percentile(50)).If(any))
       .Add("p90_us", "p90", Cell::Time(times.Percentile(90)).If(any))
       .Add("p99_us", "p99", Cell::Time(times.Percentile(99)).If(any))
       .Add("max_us", "max", Cell::Time(times.max()).If(any), kInWideViews)
-      .Add("total_us", "total", Cell::Time(times.sum()), kInText | kInHtml)
-      .Show("total", Cell::Time(times.sum()).If(any), kInMarkdown);
+      .Add("total_us", "total", Cell::Time(total_ns), kInText | kInHtml)
+      .Show("total", Cell::Time(total_ns).If(any), kInMarkdown);
+}
+
+// People get these as a sentence, from DetailCaveats.
+void AddDetailColumns(uint64_t detailed, std::optional<double> slowdown,
+                      Table& table) {
+  table.Add("detailed_runs", "", Cell::Count(detailed))
+      .Add("hook_slowdown", "", Cell::Rate(slowdown));
 }
 
 // All but `covered` are sums over the covered calls.
@@ -81,13 +92,15 @@ Cell SourceCell(const ProcessDef& process) {
 
 OpRow OpRow::Of(const Cost& cost) {
   const OpDef& op = *cost.op;
-  return {op.subgraph->session, op.subgraph, &op,        op.name,  op.type,
-          op.backend,           cost.stats,  cost.share, cost.work};
+  return {
+      op.subgraph->session, op.subgraph, &op,          op.name,    op.type,
+      op.backend,           cost.stats,  cost.self_ns, cost.share, cost.work};
 }
 
 OpRow OpRow::Of(const ScopeSummary& scope) {
   const std::string& name = scope.name->text;
-  return {nullptr, nullptr, nullptr, name, name, {}, scope.stats};
+  return {nullptr, nullptr, nullptr,     name,
+          name,    {},      scope.stats, scope.stats->self_ns};
 }
 
 void AddOpColumns(const OpRow& row, Table& table) {
@@ -112,7 +125,8 @@ void AddOpColumns(const OpRow& row, Table& table) {
       .Add("backend", "backend", Cell::TextIfAny(row.backend));
   AddTimeColumns(row.stats->durations, "count", table);
   table.Show("max", Cell::Time(row.stats->durations.max()), kInText)
-      .Add("self_us", "self", Cell::Time(row.stats->self_ns))
+      .Add("self_us", "", Cell::Time(row.stats->self_ns))
+      .Show("self", Cell::Time(row.self_ns))
       .Add("share_percent", "share", Cell::Percent(row.share));
   table.Add("layer", "", Cell::TextIfAny(op.layer))
       .Add("input_shapes", "inputs", Cell::ShapesIfAny(op.input_shapes),
@@ -125,6 +139,7 @@ void AddOpColumns(const OpRow& row, Table& table) {
       .Add("gflops", "GFLOP/s", Cell::Rate(row.gigaflops.PerSecond()));
   AddUseColumns(row.stats->use, table);
   AddProcessFaultColumns(*row.stats, table);
+  table.Add("scaled_self_us", "", Cell::Time(row.self_ns));
   // After the figures, which its length would push out of line.
   table.Show("whole layer", shortened ? Cell::Text(op.layer) : Cell(),
              kInWideViews);
@@ -132,23 +147,30 @@ void AddOpColumns(const OpRow& row, Table& table) {
 
 void AddSessionColumns(const SessionSummary& session, Table& table) {
   AddSessionName(session.session, table);
-  AddTimeColumns(session.stats->runs, "runs", table);
+  AddTimeColumns(session.stats->runs, "runs", table, &session.stats->details);
   table.Add("share_percent", "share", Cell::Percent(session.share))
       .Add("warmups", "warm-ups", Cell::Count(session.stats->warmups), kInText);
   AddUseColumns(session.stats->use, table);
   table.Add("usage_source", "", SourceCell(*session.session->process));
+  AddDetailColumns(session.detailed_runs, session.slowdown, table);
 }
 
 void AddSubgraphColumns(const Cost& runs, Table& table) {
   AddSessionName(runs.subgraph->session, table);
   AddSubgraphName(runs.subgraph, table);
-  AddTimeColumns(runs.stats->durations, "runs", table);
-  table.Add("self_us", "self", Cell::Time(runs.stats->self_ns))
+  const Histogram& times = runs.stats->durations;
+  AddTimeColumns(times, "runs", table, runs.details);
+  table
+      .Add("self_us", "self",
+           Cell::Time(runs.details ? runs.self_ns : runs.stats->self_ns))
       .Show("share", Cell::Percent(runs.share), kInMarkdown);
   table.Add("items", "", Cell::CountIfAny(runs.work.Whole()))
       .Add("items_per_second", "items/s", Cell::Rate(runs.work.PerSecond()));
   AddUseColumns(runs.stats->use, table);
   AddProcessFaultColumns(*runs.stats, table);
+  AddDetailColumns(runs.details ? runs.details->detailed() : times.count(),
+                   runs.details ? runs.details->Slowdown(times) : std::nullopt,
+                   table);
 }
 
 void AddCoreTypeColumns(const CoreTypeLatency& latency, Table& table) {

@@ -29,6 +29,7 @@ struct OpRow {
   absl::string_view type;
   absl::string_view backend;
   const SpanStats* stats = nullptr;  // Required.
+  int64_t self_ns = 0;               // As in Cost.
   Share share = {};
   Rate gigaflops = {};
 };

@@ -97,7 +97,7 @@ class ChromeWriter final : public TimelineWriter {
 
  private:
   // For the numbers and marks of one event.
-  static constexpr size_t kScratchBytes = 384;
+  static constexpr size_t kScratchBytes = 416;
 
   // Makes room for one event. False if the file takes no more.
   bool Prepare() {
@@ -276,6 +276,10 @@ void ChromeWriter::OnSpan(const SpanEvent& span) {
   };
   if (span.kind == SpanKind::kRun && span.run->items > 0) {
     end = PutInteger(PutLiteral(next_arg(), "\"items\":"), span.run->items);
+  }
+  if (const char* detail = DetailName(span)) {
+    end = PutText(PutLiteral(next_arg(), "\"detail\":\""), detail);
+    end = PutLiteral(end, "\"");
   }
   if (span.placement == Placement::kDetached) {
     end = PutInteger(PutLiteral(next_arg(), "\"thread\":"), span.thread->tid);

@@ -309,6 +309,9 @@ void Writer::OnSpan(const SpanEvent& span) {
              if (span.kind == SpanKind::kRun && span.run->items > 0) {
                Annotate(event, "items", span.run->items);
              }
+             if (const char* detail = DetailName(span)) {
+               Annotate(event, "detail", std::string(detail));
+             }
              if (span.placement == Placement::kDetached) {
                Annotate(event, "thread", span.thread->tid);
              }

@@ -14,6 +14,14 @@
 
 namespace ringtrace::internal {
 
+// Null for what is not a run, and for the default.
+inline const char* DetailName(const SpanEvent& span) {
+  constexpr const char* kNames[] = {nullptr, "none", "slowed"};
+  return span.kind == SpanKind::kRun
+             ? kNames[static_cast<size_t>(span.run->detail)]
+             : nullptr;
+}
+
 inline const char* OffCoreName(const OffCoreEvent& off) {
   return off.preempted ? "preempted" : "blocked";
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <utility>
 
 namespace ringtrace::internal {
 namespace {
@@ -50,8 +51,19 @@ void History::OnRun(const SpanEvent& span, const OpenRun& open) {
   const uint64_t before = history.durations.count();
   const int64_t ns = span.duration_ns();
   const uint64_t number = subgraph.session->pooled ? before : span.run->number;
-  history.durations.Add(ns);
-  history.latency.Add(number, ns);
+  if (span.is_latency()) {
+    if (std::exchange(history.all_slowed, false)) {
+      history.durations = {};
+      history.latency = {};
+    }
+  } else if (before == 0) {
+    history.all_slowed = true;
+  }
+  const bool measures = span.is_latency() || history.all_slowed;
+  if (measures) {
+    history.durations.Add(ns);
+    history.latency.Add(number, ns);
+  }
 
   // Finding a percentile takes far longer than the rest.
   constexpr uint64_t kRefreshEvery = 64;
@@ -59,14 +71,21 @@ void History::OnRun(const SpanEvent& span, const OpenRun& open) {
   std::array<std::shared_ptr<const KeptRun>*, RunHistory::kPercents.size() + 1>
       places = {};
   size_t won = 0;
-  if (before == 0 || ns > history.slowest->span.duration_ns()) {
+  if (measures && (history.durations.count() == 1 ||
+                   ns > history.slowest->span.duration_ns())) {
     places[won++] = &history.slowest;
   }
+  // A run with its ops makes a better picture than any without.
+  const bool has_ops = span.run->detail != Detail::kNone;
+  const bool first_to_show =
+      before == 0 || (has_ops && !history.typical_have_ops);
+  history.typical_have_ops |= has_ops;
   for (size_t i = 0; i < history.typical.size(); ++i) {
     int64_t& goal = history.percentiles[i];
     if (refresh) goal = history.durations.Percentile(RunHistory::kPercents[i]);
-    if (before == 0 ||
-        std::abs(ns - goal) < RunDistance(*history.typical[i], goal)) {
+    if (first_to_show ||
+        (has_ops == history.typical_have_ops &&
+         std::abs(ns - goal) < RunDistance(*history.typical[i], goal))) {
       places[won++] = &history.typical[i];
     }
   }

@@ -42,10 +42,13 @@ struct RunHistory {
 
   const KeptRun& NearestToMedian() const;
 
+  // Runs that a hook slowed are in these only while there is no other.
+  bool all_slowed = false;
   Histogram durations;
   Envelope latency;  // By run number; in a pool, by the order of ending.
   std::shared_ptr<const KeptRun> slowest;
   std::array<std::shared_ptr<const KeptRun>, kPercents.size()> typical;
+  bool typical_have_ops = false;
   std::array<int64_t, kPercents.size()> percentiles = {};  // Recent ones.
 };
 

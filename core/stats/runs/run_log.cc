@@ -36,7 +36,7 @@ bool PushRun(std::vector<LoggedRun>& heap, uint64_t keep, LoggedRun& run,
 void RunLog::OnRun(const SpanEvent& span, const OpenRun& open) {
   if (!span.counts()) return;
   ++seen_;
-  if (keep_ == 0) return;
+  if (keep_ == 0 || span.run->detail == Detail::kNone) return;
   Kept& kept = kept_[span.run->subgraph->slot];
   LoggedRun run = {*span.run, LoggedSpan(span), {}, open.cut_ops};
   const LoggedRun* leaving = nullptr;

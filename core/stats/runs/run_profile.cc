@@ -34,12 +34,19 @@ int64_t SelfNsOf(const RunProfile& run, const OpDef* op) {
 void FindExcess(const RunProfile& run, const RunProfiles& sample,
                 SlowRun& slow) {
   constexpr size_t kShown = 3;
+  const auto has_ops = [](const RunProfile& other) {
+    return other.info.detail != Detail::kNone;
+  };
+  slow.has_ops = has_ops(run) && absl::c_any_of(sample, [&](const auto& other) {
+                   return has_ops(*other) && other.get() != &run;
+                 });
+  if (!slow.has_ops) return;
   const int64_t least_ns = (slow.duration_ns - slow.median_ns) / 20;
   for (const OpTime& row : run.ops) {
     if (row.ns <= least_ns) continue;
     const int64_t ns =
         row.ns - MedianOver(sample, [&](const RunProfile& other) {
-          return SelfNsOf(other, row.op);
+          return has_ops(other) ? Figure(SelfNsOf(other, row.op)) : Figure();
         });
     if (ns > least_ns) slow.ops.push_back({row.op, ns});
   }
@@ -58,7 +65,9 @@ std::string Against(int64_t value, absl::string_view unit, int64_t median) {
 using Absence = int64_t RunAbsences::Times::*;
 
 // ", 900 us of it in $3 Conv", for the op that has the most.
-std::string WhereText(const RunAbsences& absences, Absence kind) {
+std::string WhereText(const RunProfile& run, Absence kind) {
+  if (run.info.detail == Detail::kNone) return "";
+  const RunAbsences& absences = *run.usage.absences;
   const auto rank = [kind](const auto& row) {
     return std::pair(row.second.*kind,
                      row.first == nullptr ? 0 : row.first->slot + 1);
@@ -112,14 +121,14 @@ void FindRecordedAbsences(const RunProfile& run, const RunProfiles& sample,
     slow.evidence.push_back(
         {"preempted",
          absl::StrCat("preempted: ", time,
-                      WhereText(*absences, &RunAbsences::Times::preempted_ns),
+                      WhereText(run, &RunAbsences::Times::preempted_ns),
                       PreemptersText(run, *absences))});
   }
   if (const std::string time = notable(&ThreadUse::blocked_ns); !time.empty()) {
     slow.evidence.push_back(
         {"waiting",
          absl::StrCat("waiting: ", time,
-                      WhereText(*absences, &RunAbsences::Times::blocked_ns))});
+                      WhereText(run, &RunAbsences::Times::blocked_ns))});
   }
 }
 

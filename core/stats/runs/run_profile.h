@@ -57,6 +57,7 @@ struct SlowRun {
   int64_t median_ns = 0;
   std::vector<Excess> ops;  // The few largest first.
   std::vector<Evidence> evidence;
+  bool has_ops = true;   // If not, nothing is known of the excess.
   bool sampled = false;  // Its thread's usage is known.
 };
 

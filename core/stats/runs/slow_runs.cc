@@ -143,7 +143,7 @@ struct SlowRuns::State {
 };
 
 void SlowRuns::State::EndRun(const SpanEvent& span, const OpenRun& open) {
-  if (span.counts()) {
+  if (span.is_latency()) {
     Kept& kept = subgraphs[span.run->subgraph->slot];
     kept.subgraph = span.run->subgraph;
     kept.latency.Add(span.duration_ns());

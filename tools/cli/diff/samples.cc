@@ -38,6 +38,10 @@ void CompareSamples::OnSpan(const SpanEvent& span) {
   if (!span.counts()) return;
   const bool is_op = span.kind == SpanKind::kOp;
   const bool is_scope = span.kind == SpanKind::kScope;
+  if (is_op ? span.run->cold()
+            : !is_scope && span.run->outermost() && !span.is_latency()) {
+    return;
+  }
   Series& series = is_op      ? ops_[span.op->slot]
                    : is_scope ? scopes_[span.name->slot]
                               : subgraphs_[span.run->subgraph->slot];

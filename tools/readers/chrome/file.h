@@ -40,6 +40,7 @@ struct ChromeArgs {
   std::optional<uint32_t> thread;
   std::optional<uint32_t> node_index;
   uint64_t items = 0;
+  Detail detail = Detail::kFull;
   OpDetails op;
 };
 

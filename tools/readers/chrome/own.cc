@@ -283,11 +283,13 @@ void OwnImport::AddMissingRun(const OwnRun& run) {
 OwnImport::OwnRun& OwnImport::RunOf(const ChromeEvent& event) {
   OwnRun& run = runs_[{KeyOf(event), event.number}];
   if (run.token == 0) {
-    const uint64_t items = run.event == kNoSpan
-                               ? 0
-                               : file_.args[file_.events[run.event].args].items;
-    run.token =
-        lanes_[event.pid].process->AddRun({event.number, event.warmup, items});
+    ImportedRun stated = {event.number, event.warmup};
+    if (run.event != kNoSpan) {
+      const ChromeArgs& args = file_.args[file_.events[run.event].args];
+      stated.items = args.items;
+      stated.detail = args.detail;
+    }
+    run.token = lanes_[event.pid].process->AddRun(stated);
   }
   return run;
 }

@@ -309,7 +309,8 @@ void ChromeParser::AddArgs(ChromeEvent& event, absl::string_view category) {
         key == "type" || key == "thread" || key == "node_index" ||
         key == "op_name" || key == "provider" || key == "layer" ||
         key == "data_type" || key == "flops" || key == "items" ||
-        absl::StartsWith(key, "output_") || absl::StartsWith(key, "input_")) {
+        key == "detail" || absl::StartsWith(key, "output_") ||
+        absl::StartsWith(key, "input_")) {
       absl::StrAppend(&args_key_, key, field.value.size(), " ", field.value);
     }
   }
@@ -323,6 +324,8 @@ void ChromeParser::AddArgs(ChromeEvent& event, absl::string_view category) {
     args.thread = ParseIndex(json_.Arg("thread"));
     args.node_index = ParseIndex(json_.Arg("node_index"));
     args.items = ParseCount(json_.Arg("items"));
+    if (json_.Arg("detail") == "none") args.detail = Detail::kNone;
+    if (json_.Arg("detail") == "slowed") args.detail = Detail::kSlowed;
     category == "Node" ? ParseOnnxNode(json_, args.op)
                        : ParseOp(json_, args.op);
   }

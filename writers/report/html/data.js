@@ -17,7 +17,7 @@
  * @typedef {{name: string, figures: Table, subgraphs: Table,
  *     histories: RunHistory[]}} Session `figures` has one row.
  * @typedef {{place: string, number: number, duration: number, median: number,
- *     excess: [string, number][], evidence: string}} SlowRun
+ *     hasOps: boolean, excess: [string, number][], evidence: string}} SlowRun
  * @typedef {{pid: number, name: string, rss: Bin[],
  *     live: Bin[]}} Process
  */

@@ -110,7 +110,8 @@ function showOtherTables() {
     {title: 'Took', value: run => run.duration, format: time},
     {title: 'Median', value: run => run.median, format: time},
     {title: 'Excess', value: run =>
-      run.excess.map(([op, ns]) => `${op} +${time(ns)}`).join(', ') || 'spread over all ops'},
+      run.excess.map(([op, ns]) => `${op} +${time(ns)}`).join(', ') ||
+          (run.hasOps ? 'spread over all ops' : 'its ops were not timed')},
     {title: 'Evidence', value: run => run.evidence},
   ], 'Took');
   addTable(byId('cores'), data.coreTypes.rows, columnsOf(data.coreTypes));
