@@ -1,0 +1,3 @@
+foreach(name graph hooks model options profile python sessions)
+  target_sources(ringtrace_attach PRIVATE onnxruntime/${name}.cc)
+endforeach()

@@ -1,0 +1,197 @@
+"""ONNX Runtime under `ringtrace record`, from C and from Python."""
+
+import json
+import pathlib
+
+import pytest
+
+WINDOW = 32  # The runs that have ops where the profiler cannot be restarted.
+STFT = "If_0_then_branch__Inline_0__/stft/Conv"
+# Each of its [1, 258, 4] results takes 256 multiply-adds.
+STFT_FLOPS = 2 * 258 * 4 * 256
+
+
+@pytest.fixture
+def silero(models):
+    return models / "silero_vad_v5.onnx"
+
+
+def built(path):
+    if not path.exists():
+        pytest.skip(f"there is no {path}: see tools/get_runtimes.sh")
+    return path
+
+
+@pytest.fixture
+def older(programs):
+    """With release 1.24, which has only the session's profiler."""
+    return built(programs / "onnxruntime_app")
+
+
+@pytest.fixture
+def newer(programs):
+    """With release 1.26, which can profile a single run."""
+    return built(programs / "onnxruntime_newer_app")
+
+
+@pytest.fixture(params=["older", "newer"])
+def app(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def python(runtimes):
+    return built(runtimes / "python/bin/python")
+
+
+def printed(out, word):
+    lines = (line.split() for line in out.splitlines())
+    return [line[1] for line in lines if line[0] == word]
+
+
+def without_times(out):
+    return [line for line in out.splitlines() if "_us " not in line]
+
+
+def described(ops):
+    keys = "subgraph_name index name layer type backend data_type flops".split()
+    keys += ["input_shapes", "output_shapes"]
+    return sorted(repr([op[key] for key in keys]) for op in ops)
+
+
+def test_two_sessions_on_one_core_match_the_programs_stopwatch(
+    app, silero, record, run, one_core, tmp_path
+):
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
+    got = record(*one_core, app, silero, 1500, 2, TMPDIR=temporary)
+    assert without_times(got.out) == without_times(run(app, silero, 1500, 2).stdout)
+    assert not list(temporary.iterdir())
+    assert got.report["faults"] == {"dropped": 0}
+    for number, stopwatch_us in enumerate(printed(got.out, "session_us")):
+        session = got.only("sessions", session=number)
+        assert (session["session_name"], session["count"]) == ("silero_vad_v5", 1500)
+        assert 0 < session["detailed_runs"] < 100
+        # The stopwatch also has the writing and reading of profiles.
+        assert 0.5 < session["total_us"] / float(stopwatch_us) <= 1
+        stft = got.only("ops", session=number, layer=STFT)
+        assert stft["count"] == session["detailed_runs"]
+        assert (stft["flops"], stft["data_type"]) == (STFT_FLOPS, "f32")
+
+
+def test_ops_are_those_of_the_runtimes_own_profile_which_still_works(
+    app, silero, record, report
+):
+    own = record(app, silero, 5, 1, "profile")
+    assert own.only("sessions")["count"] == 5
+    assert not own.rows("ops")
+    assert "the program's own profiler" in own.err
+    truth = report(printed(own.out, "profile")[0].strip("'"))
+    assert {op["count"] for op in truth["ops"]} == {5}
+
+    got = record(app, silero, 5, 1, flags=["--detail", "all"])
+    assert described(got.rows("ops")) == described(truth["ops"])
+    # An If holds its branch, whose time is then not its own as well.
+    outer = got.only("ops", layer="If_0")
+    branch = got.only("subgraphs", subgraph_name="If_0/Pad")
+    assert outer["self_us"] == pytest.approx(
+        outer["total_us"] - branch["total_us"], abs=1
+    )
+    self_us = sum(op["self_us"] for op in got.rows("ops"))
+    assert 0 < self_us <= got.only("sessions")["total_us"]
+
+
+def test_ops_get_the_kernels_figures(older, silero, record):
+    got = record(older, silero, 100, 1)
+    if got.only("sessions")["usage_source"] != "kernel":
+        pytest.skip("this kernel does not give its records")
+    assert got.only("ops", layer=STFT)["covered"] > 0
+
+
+@pytest.mark.parametrize("words", ["bytes binding options", "async leak"])
+def test_every_way_to_load_and_run_is_seen(app, silero, record, run, words):
+    arguments = (app, silero, 6, 1, *words.split())
+    got = record(*arguments)
+    assert without_times(got.out) == without_times(run(*arguments).stdout)
+    name = "onnxruntime" if "bytes" in words else "silero_vad_v5"
+    assert got.only("sessions", session_name=name)["count"] == 6
+    if "async" in words and "newer" in app.name:
+        assert "asynchronous runs have no ops" in got.err
+    else:
+        assert got.only("ops", layer=STFT)["count"] > 0
+
+
+def test_threads_may_share_a_session(app, silero, record, run):
+    got = record(app, silero, 100, 3, "shared")
+    plain = run(app, silero, 100, 3, "shared")
+    assert without_times(got.out) == without_times(plain.stdout)
+    session = got.only("sessions")
+    assert session["count"] == 300
+    assert got.only("ops", layer=STFT)["count"] == session["detailed_runs"] < 100
+
+
+def test_a_forked_child_reports_only_its_own_runs(older, silero, record):
+    got = record(older, silero, 5, 1, "fork")
+    assert [row["count"] for row in got.rows("sessions")] == [5, 5]
+    assert [row["detailed_runs"] >= 4 for row in got.rows("sessions")] == [True, True]
+
+
+def test_a_missing_model_fails_as_without_us(older, record, run):
+    got = record(older, "missing.onnx", 1, 1, status=3)
+    plain = run(older, "missing.onnx", 1, 1)
+    assert got.out == plain.stdout
+    assert "[E:onnxruntime" not in got.err
+
+
+def test_detail_none_gives_runs_only(older, silero, record):
+    got = record(older, silero, 5, 1, flags=["--detail", "none"])
+    assert got.only("sessions")["count"] == 5
+    assert not got.rows("ops")
+
+
+def test_a_python_program_is_recorded_unchanged(python, silero, record, run, one_core):
+    script = pathlib.Path(__file__).parent / "programs/onnxruntime_app.py"
+    got = record(*one_core, python, script, silero, 600)
+    said = json.loads(got.out)
+    plain = run(python, script, silero, 600)
+    assert said["unchanged"] == json.loads(plain.stdout)["unchanged"]
+    # The first has one more run, which the runtime refused.
+    for number, (name, count) in enumerate(
+        [("silero_vad_v5", 601), ("onnxruntime", 600)]
+    ):
+        session = got.only("sessions", session_name=name)
+        assert session["count"] == count
+        assert 0.3 < session["total_us"] / said["stopwatch_us"][number] <= 1
+        stft = got.only("ops", session_name=name, layer=STFT)
+        assert 3 <= stft["count"] == session["detailed_runs"] <= WINDOW
+        assert stft["flops"] == STFT_FLOPS
+
+
+ATTACHES = """
+import sys, numpy as np, onnxruntime, ringtrace
+feed = {
+    "input": np.ones((1, 576), "f"),
+    "state": np.zeros((2, 1, 128), "f"),
+    "sr": np.array(16000),
+}
+ringtrace.start(output="own", formats="capture")
+other, session = (onnxruntime.InferenceSession(sys.argv[1]) for _ in range(2))
+expected = other.run(None, feed)[0]
+ringtrace.attach(session, "vad")
+ringtrace.attach(session, "vad")
+for _ in range(5):
+    assert session.run(None, feed)[0] == expected
+"""
+
+
+def test_one_line_attaches_to_one_session(python, silero, run, report, command):
+    # `record` knows where the package is.
+    path = run(command, "record", "--", "printenv", "PYTHONPATH").stdout
+    package = pathlib.Path(path.split(":")[0].strip()).parent
+    done = run(python, "-c", ATTACHES, silero, PYTHONPATH=package)
+    assert (done.returncode, done.stderr) == (0, "")
+    got = report("own.rtrace")
+    assert [(row["session_name"], row["count"]) for row in got["sessions"]] == [
+        ("vad", 5)
+    ]
+    assert [op["flops"] for op in got["ops"] if op["layer"] == STFT] == [STFT_FLOPS]
