@@ -66,9 +66,3 @@ if(RINGTRACE_INSTALL)
   install(FILES ${package_files} DESTINATION "${package}")
   install(FILES startup/sitecustomize.py DESTINATION "${installed}/startup")
 endif()
-
-if(SKBUILD)
-  # A wheel can hold no links, so the library is one file with the name that the
-  # loader looks for.
-  set_property(TARGET ringtrace PROPERTY VERSION)
-endif()

@@ -82,12 +82,11 @@ PyObject* AddOp(PyObject* self, PyObject* arguments) {
   unsigned long long io_bytes = 0;
   // NOLINTEND(google-runtime-int)
   ringtrace_op_info info = {};
-  if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&O&O&LIKKI", Text::Convert, &name,
-                        Text::Convert, &backend, Text::Convert, &type,
-                        Text::Convert, &layer, Text::Convert, &data_type,
-                        Shapes::Convert, &inputs, Shapes::Convert, &outputs,
-                        &index, &info.fused, &flops, &io_bytes,
-                        &info.quantized)) {
+  if (!PyArg_ParseTuple(
+          arguments, "O&O&O&O&O&O&O&LIKKI", Text::Convert, &name, Text::Convert,
+          &backend, Text::Convert, &type, Text::Convert, &layer, Text::Convert,
+          &data_type, Shapes::Convert, &inputs, Shapes::Convert, &outputs,
+          &index, &info.fused, &flops, &io_bytes, &info.quantized)) {
     return nullptr;
   }
   info.size = sizeof(info);

@@ -5,8 +5,7 @@
 // NOLINTNEXTLINE(readability-identifier-naming): CPython looks for this name.
 PyMODINIT_FUNC PyInit__native() {
   namespace python = ringtrace::python;
-  static PyModuleDef definition = {PyModuleDef_HEAD_INIT,
-                                   "ringtrace._native",
+  static PyModuleDef definition = {PyModuleDef_HEAD_INIT,  "ringtrace._native",
                                    /*m_doc=*/nullptr,
                                    /*m_size=*/-1,
                                    /*m_methods=*/nullptr,

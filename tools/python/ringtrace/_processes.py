@@ -13,9 +13,7 @@ def stop_before_exit() -> None:
 
     @functools.wraps(real)
     def _exit(status: int) -> NoReturn:
-        try:
-            _native.stop()
-        finally:
-            real(status)
+        _native.stop_and_exit(real, status)
 
+    _exit.__module__ = "os"  # Where pickle will find it.
     os._exit = _exit

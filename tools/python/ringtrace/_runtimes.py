@@ -18,7 +18,11 @@ _patched: set[str] = set()
 def _runtimes() -> list[ModuleType]:
     """Each has MODULES, patch(module) and attach(model, name)."""
     names = ("_onnxruntime", "_tflite", "_torch")
-    return [importlib.import_module(f"ringtrace.{name}") for name in names if importlib.util.find_spec(f"ringtrace.{name}")]
+    return [
+        importlib.import_module(f"ringtrace.{name}")
+        for name in names
+        if importlib.util.find_spec(f"ringtrace.{name}")
+    ]
 
 
 def attach(model: _Model, name: str | None = None) -> _Model:
