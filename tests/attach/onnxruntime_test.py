@@ -54,8 +54,8 @@ def without_times(out):
 
 
 def described(ops):
-    keys = "subgraph_name index name layer type backend data_type flops".split()
-    keys += ["input_shapes", "output_shapes"]
+    keys = ["subgraph_name", "index", "name", "layer", "type", "backend"]
+    keys += ["data_type", "flops", "input_shapes", "output_shapes"]
     return sorted(repr([op[key] for key in keys]) for op in ops)
 
 
@@ -195,3 +195,63 @@ def test_one_line_attaches_to_one_session(python, silero, run, report, command):
         ("vad", 5)
     ]
     assert [op["flops"] for op in got["ops"] if op["layer"] == STFT] == [STFT_FLOPS]
+
+
+def field(number, *parts):
+    """A field of a protocol buffer that has a length."""
+    body = b"".join(parts)
+    size = len(body)
+    length = [size] if size < 128 else [size & 127 | 128, size >> 7]
+    return bytes([number << 3 | 2, *length]) + body
+
+
+def loop_model(layer):
+    """y is x squared n times, by a MatMul with this name."""
+    kinds = {"n": 7, "i": 7, "go": 9, "still": 9, "on": 9}  # The others are floats.
+
+    def names(number, words):
+        return b"".join(field(number, word.encode()) for word in words.split())
+
+    def node(kind, inputs, output, name, *more):
+        parts = names(1, inputs), names(2, output), field(3, name.encode())
+        return field(1, *parts, names(4, kind), *more)
+
+    def value(number, name):
+        shape = field(2) if name in kinds else b""
+        kind = field(1, bytes([8, kinds.get(name, 1)]), shape)
+        return field(number, names(1, name), field(2, kind))
+
+    def graph(inputs, outputs, *nodes):
+        values = [value(11, name) for name in inputs.split()]
+        values += [value(12, name) for name in outputs.split()]
+        return b"".join([*nodes, names(2, "graph"), *values])
+
+    body = graph(
+        "i still a",
+        "on b",
+        node("Identity", "still", "on", "keep"),
+        node("MatMul", "a a", "b", layer),
+    )
+    attribute = field(5, names(1, "body"), field(6, body), b"\xa0\x01\x05")
+    main = graph("n go x", "y", node("Loop", "n go x", "y", "loop", attribute))
+    return b"\x08\x07" + field(8, b"\x10\x0d") + field(7, main)
+
+
+LOOPS = """
+import numpy as np, onnxruntime
+session = onnxruntime.InferenceSession("loop.onnx")
+for size in (4, 4, 8):
+    x = np.eye(size, dtype="f")
+    session.run(None, {"n": np.array(50), "go": np.array(True), "x": x})
+"""
+
+
+def test_each_turn_of_a_loop_is_a_nested_run(python, record, tmp_path):
+    layer = 'not "escaped",\\ by the runtime'
+    (tmp_path / "loop.onnx").write_bytes(loop_model(layer))
+    got = record(python, "-c", LOOPS)
+    assert got.only("sessions", session_name="loop")["count"] == 3
+    # The cold first run is left out of the ops.
+    assert got.only("subgraphs", subgraph_name="loop/Identity")["count"] == 100
+    products = {(op["flops"], op["count"]) for op in got.rows("ops", layer=layer)}
+    assert products == {(2 * 4**3, 50), (2 * 8**3, 50)}

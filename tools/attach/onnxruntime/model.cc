@@ -45,7 +45,7 @@ thread_local int64_t swept_ns = 0;
 bool IsTimeToSweep() {
   const int64_t now_ns = Now(CLOCK_MONOTONIC_COARSE);
   if (swept_ns == 0) swept_ns = now_ns;
-  if (now_ns - swept_ns < 4000 * kMs) return false;
+  if (now_ns - swept_ns < 1000 * kMs) return false;
   swept_ns = now_ns;
   return true;
 }
@@ -244,6 +244,7 @@ void Model::OpenWindow(std::unique_ptr<ProfileFile> file, uint64_t start_ns) {
   file_ = std::move(file);
   file_->Take();
   start_ns_ = static_cast<int64_t>(start_ns);
+  if (IsRecording()) AnnounceThread();  // It will most likely run the model.
   pid_ = getpid();
   had_window_ = true;
   window_ = Window::kOpen;

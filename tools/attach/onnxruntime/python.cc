@@ -9,10 +9,7 @@
 #include "tools/attach/host.h"
 #include "tools/attach/onnxruntime/model.h"
 
-using ringtrace::attach::Guarded;
-using ringtrace::attach::onnx::Call;
-using ringtrace::attach::onnx::Model;
-using ringtrace::attach::onnx::ProfileFile;
+namespace ringtrace::attach::onnx {
 
 static_assert(sizeof(Call) <= 64, "Python gives a call this much room");
 
@@ -21,7 +18,7 @@ extern "C" {
 
 int ringtrace_attach_onnx_wants_ops(const char* release) {
   bool wants = false;
-  Guarded([&] { wants = ringtrace::attach::onnx::WantsOps(release); });
+  Guarded([&] { wants = WantsOps(release); });
   return wants ? 1 : 0;
 }
 
@@ -78,3 +75,5 @@ void ringtrace_attach_onnx_report_window(Model* model) {
 
 }  // extern "C"
 #pragma GCC visibility pop
+
+}  // namespace ringtrace::attach::onnx
