@@ -16,6 +16,10 @@ const tflite::OpResolver& Resolver() {
   return *reinterpret_cast<const tflite::OpResolver*>(resolver);
 }
 
+tflite::Subgraph& FirstSubgraph(const tflite::impl::Interpreter& interpreter) {
+  return *static_cast<tflite::Subgraph*>(interpreter.context->subgraph);
+}
+
 }  // namespace
 
 Model::Model(const std::string& path, bool xnnpack, int threads) : path_(path) {
@@ -75,14 +79,14 @@ const Model::Node* Model::node_and_registration(int index) const {
   TfLiteNode* node = nullptr;
   TfLiteRegistration* registration = nullptr;
   if (index >= 0)
-    interpreter_->context->subgraph->GetNodeAndRegistration(index, &node,
-                                                            &registration);
+    FirstSubgraph(*interpreter_)
+        .GetNodeAndRegistration(index, &node, &registration);
   return reinterpret_cast<const Node*>(
       node);  // The library keeps them in pairs.
 }
 
 const TfLiteTensor* Model::tensor(int index) const {
-  const tflite::Context& context = *interpreter_->context;
+  const TfLiteContext& context = *interpreter_->context;
   return index >= 0 && static_cast<size_t>(index) < context.tensors_size
              ? &context.tensors[index]
              : nullptr;
@@ -95,7 +99,7 @@ void Model::Destroy::operator()(tflite::impl::Interpreter* interpreter) const {
 
 void Model::ReadPlan() {
   TfLiteIntArray* plan = nullptr;
-  Check(interpreter_->context->subgraph->GetExecutionPlan(&plan),
+  Check(FirstSubgraph(*interpreter_).GetExecutionPlan(&plan),
         "reading the execution plan");
   plan_.assign(plan->data, plan->data + plan->size);
 }

@@ -6,70 +6,12 @@
 #define RINGTRACE_TOOLS_TFLITE_DEMO_TFLITE_ABI_H_
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <vector>
 
+#include "tools/attach/tflite/abi.h"
+
 // NOLINTBEGIN(readability-identifier-naming): the names are TensorFlow Lite's.
-
-// Of the structs that are only pointed to, the later fields are left out.
-// `unused` stands for fields that nothing here reads.
-
-enum TfLiteStatus : int { kTfLiteOk };
-enum TfLiteType : int { kTfLiteFloat32 = 1, kTfLiteInt32 = 2 };
-enum TfLiteAllocationType : int {
-  kTfLiteMmapRo = 1,
-  kTfLiteArenaRw = 2,
-  kTfLiteDynamic = 4
-};
-
-struct TfLiteIntArray {
-  int size;
-  __extension__ int data[];
-};
-
-struct TfLiteTensor {
-  TfLiteType type;
-  union {
-    char* raw;
-    float* f;
-  } data;
-  TfLiteIntArray* dims;
-  int32_t unused_quantization[2];
-  TfLiteAllocationType allocation_type;
-  size_t bytes;
-  const void* unused_allocation;
-  const char* name;
-  void* unused[6];
-};
-
-struct TfLiteDelegate {
-  void* unused[5];
-  int64_t flags;
-};
-
-struct TfLiteDelegateParams {
-  TfLiteDelegate* delegate;
-  TfLiteIntArray* nodes_to_replace;
-};
-
-struct TfLiteNode {
-  TfLiteIntArray* inputs;
-  TfLiteIntArray* outputs;
-  void* unused_state[3];
-  void* builtin_data;
-  void* unused_options[2];
-  TfLiteDelegate* delegate;
-  bool unused_flag;
-};
-
-struct TfLiteRegistration {
-  void* unused[5];
-  int32_t builtin_code;
-  const char* custom_name;
-};
-
-extern "C" const char* TfLiteTypeGetName(TfLiteType type);
 
 namespace tflite {
 
@@ -83,37 +25,11 @@ ErrorReporter* DefaultErrorReporter();
 bool Verify(const void* model, size_t bytes, const OpResolver& resolver,
             ErrorReporter* reporter);
 
-class Profiler {
- public:
-  enum class EventType {
-    DEFAULT = 1,
-    OPERATOR_INVOKE_EVENT = 2,
-    DELEGATE_OPERATOR_INVOKE_EVENT = 4,
-    DELEGATE_PROFILED_OPERATOR_INVOKE_EVENT = 8,
-    GENERAL_RUNTIME_INSTRUMENTATION_EVENT = 16,
-  };
-
-  // In the order of the library's table.
-  virtual ~Profiler() = default;
-  virtual uint32_t BeginEvent(const char*, EventType, int64_t, int64_t) = 0;
-  virtual void EndEvent(uint32_t, int64_t, int64_t) = 0;
-  virtual void EndEvent(uint32_t) = 0;
-  virtual void AddEvent(const char*, EventType, uint64_t, int64_t, int64_t) = 0;
-  virtual void AddEventWithData(const char*, EventType, const void*) {}
-};
-
 class Subgraph {
  public:
   TfLiteStatus GetExecutionPlan(TfLiteIntArray** plan);
   TfLiteStatus GetNodeAndRegistration(int index, TfLiteNode** node,
                                       TfLiteRegistration** registration);
-};
-
-struct Context {
-  size_t tensors_size;
-  void* unused;
-  TfLiteTensor* tensors;
-  Subgraph* subgraph;
 };
 
 // More than any of the classes below needs.
@@ -129,15 +45,24 @@ struct BuiltinOpResolver : Storage {
 
 namespace impl {
 
+struct SignatureRunner {
+  TfLiteStatus Invoke();
+};
+
 struct Interpreter {
   ~Interpreter();
   void SetProfiler(Profiler* profiler);
+  void SetProfiler(std::unique_ptr<Profiler> profiler);
+  void AddProfiler(Profiler* profiler);
+  void AddProfiler(std::unique_ptr<Profiler> profiler);
+  Profiler* GetProfiler();
+  SignatureRunner* GetSignatureRunner(const char* key);
   TfLiteStatus ResizeInputTensor(int tensor, const std::vector<int>& dims);
   TfLiteStatus AllocateTensors();
   TfLiteStatus RemoveAllDelegates();
   TfLiteStatus Invoke();
 
-  Context* context;  // That of the first subgraph.
+  TfLiteContext* context;  // That of the first subgraph.
 };
 
 struct InterpreterBuilder : Storage {
@@ -145,6 +70,7 @@ struct InterpreterBuilder : Storage {
                      ErrorReporter* reporter, const InterpreterOptions* options,
                      const Allocation* allocation);
   ~InterpreterBuilder();
+  void AddDelegate(TfLiteDelegate* delegate);
   TfLiteStatus operator()(std::unique_ptr<Interpreter>* made, int threads);
 };
 
