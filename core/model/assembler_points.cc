@@ -109,6 +109,8 @@ void Assembler::TakeRunFact(Position at, RunState* run) {
     const uint64_t detail = at.record[1].value;
     if (run->info.outermost() && detail <= RINGTRACE_DETAIL_SLOWED)
       run->info.detail = static_cast<Detail>(detail);
+  } else if (fact == RunFact::kRanHere) {
+    run->ran_here = true;
   } else if (fact == RunFact::kLateProfiler) {
     ++trace_.faults[Fault::kLateProfiler];
   }

@@ -193,6 +193,9 @@ void FinishedRuns::Deliver(ReportedSpans& reported) {
         span.after = usage_;
         if (fits && span.placement == Placement::kThread) {
           ThreadTracker::AddUse(thread, span.begin_ns, span.end_ns, 0, span);
+        } else if (span.placement == Placement::kThread &&
+                   reported.runs[0]->ran_here && thread.kernel.watch != 0) {
+          span.use = thread.recent.UseIn(span.begin_ns, span.end_ns, 0);
         }
         if (frame == nullptr || span.placement == Placement::kDevice) return;
         if (span.depth == 0 && span.placement == Placement::kThread) {

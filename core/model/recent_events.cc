@@ -11,8 +11,9 @@ void RecentEvents::Restart(int64_t ns) {
 
 void RecentEvents::Add(Type type, int64_t begin_ns, int64_t end_ns,
                        int64_t last_edge_ns) {
-  while (!events_.empty() && (events_.front().end_ns < last_edge_ns ||
-                              events_.size() == kMaxEvents)) {
+  while (
+      events_.size() >= kOldEvents &&
+      (events_.front().end_ns < last_edge_ns || events_.size() == kMaxEvents)) {
     whole_since_ns_ = std::max(whole_since_ns_, events_.front().end_ns + 1);
     events_.pop_front();
   }

@@ -1,4 +1,4 @@
-// What the kernel has recorded of a thread since its last edge. Spans that the
+// What the kernel has recorded of a thread lately. Spans that the
 // thread reports when they are over get their figures from this.
 
 #ifndef RINGTRACE_CORE_MODEL_RECENT_EVENTS_H_
@@ -15,6 +15,8 @@ namespace ringtrace::internal {
 class RecentEvents {
  public:
   static constexpr size_t kMaxEvents = 32768;
+  // So many are kept though they are older than the thread's last edge.
+  static constexpr size_t kOldEvents = 4096;
   // A span that may lie further than this from where it is said to be gets
   // figures only if nothing happened anywhere near it.
   static constexpr int64_t kMaxSlackNs = 500'000;
@@ -24,7 +26,7 @@ class RecentEvents {
   // Nothing is known of the time before `ns`.
   void Restart(int64_t ns);
 
-  // In order. What is older than `last_edge_ns` is of no more use.
+  // In order.
   void Add(Type type, int64_t begin_ns, int64_t end_ns, int64_t last_edge_ns);
 
   // Of a span that was really up to `slack_ns` later. The thread timed it

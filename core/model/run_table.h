@@ -38,6 +38,7 @@ struct RunState {
   // spans until they are delivered.
   bool awaits_end = false;
   ReportedSpans* held_in = nullptr;
+  bool ran_here = false;  // See RunFact.
 };
 
 class RunTable {

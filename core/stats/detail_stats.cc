@@ -40,7 +40,7 @@ int64_t DetailStats::BetweenOpsNs() const {
 
 std::optional<double> DetailStats::Slowdown(const Histogram& latency) const {
   const int64_t usual_ns = latency.Percentile(50);
-  if (all_slowed() || warm_and_slowed_.count() == 0 || usual_ns == 0)
+  if (all_slowed() || warm_and_slowed_.count() < 3 || usual_ns == 0)
     return std::nullopt;
   return static_cast<double>(warm_and_slowed_.Percentile(50)) /
          static_cast<double>(usual_ns);

@@ -39,6 +39,7 @@ class DetailStats {
   int64_t BetweenOpsNs() const;
 
   // How many times as long as others a run is when it is slowed, by medians.
+  // None until a few have been.
   std::optional<double> Slowdown(const Histogram& latency) const;
 
  private:

@@ -4,10 +4,9 @@
 #include <gguf.h>
 
 #include <random>
+#include <stdexcept>
 #include <utility>
 #include <vector>
-
-#include "gtest/gtest.h"
 
 namespace ringtrace::test {
 
@@ -54,9 +53,11 @@ void TinyLlama::Write(const std::string& path) {
     add(block + "ffn_up", kWidth, kHidden, GGML_TYPE_Q8_0);
     add(block + "ffn_down", kHidden, kWidth, GGML_TYPE_Q8_0);
   }
-  EXPECT_TRUE(gguf_write_to_file(file, path.c_str(), /*only_meta=*/false));
+  const bool written =
+      gguf_write_to_file(file, path.c_str(), /*only_meta=*/false);
   gguf_free(file);
   ggml_free(memory);
+  if (!written) throw std::runtime_error("cannot write " + path);
 }
 
 }  // namespace ringtrace::test

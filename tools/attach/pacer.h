@@ -64,12 +64,14 @@ class Pacer {
       savings_ns_ -= time - plain_.Mean();
     }
     // Bounded, or runs that get shorter would pay for a long burst of hooks.
-    savings_ns_ =
-        std::min(savings_ns_ + kBudget * plain_.median, plain_.median);
+    savings_ns_ += kBudget * plain_.median;
+    savings_ns_ = std::min(savings_ns_, std::max(plain_.median, kGiftNs));
   }
 
  private:
   static constexpr double kBudget = 0.02;
+  // To start with, so that a short job has enough runs with ops.
+  static constexpr double kGiftNs = 5e6;
   static constexpr double kCheap = 1.03;
 
   // The times of the last few runs of a kind.
@@ -103,7 +105,7 @@ class Pacer {
   const Pace pace_;
   uint64_t runs_ = 0;
   int hooked_in_a_row_ = 0;
-  double savings_ns_ = 0;
+  double savings_ns_ = kGiftNs;
   Recent plain_;
   Recent hooked_;
 };

@@ -29,5 +29,8 @@
                                    parameters RINGTRACE_AND parameters);
 // NOLINTEND(bugprone-macro-parentheses)
 RINGTRACE_WRAPPED(RINGTRACE_DECLARE_HOOK)
+namespace ringtrace::attach {
+RINGTRACE_WRAPPED(RINGTRACE_DECLARE_HOOK)
+}  // namespace ringtrace::attach
 
 #endif  // RINGTRACE_TOOLS_ATTACH_WRAPPED_H_

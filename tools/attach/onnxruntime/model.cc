@@ -59,7 +59,7 @@ void NoteMissingRun() {
 }
 
 // Spans that are reported after this and began before it go on a track beside
-// this thread's, and get none of the kernel's figures for this thread.
+// this thread's. There they get the kernel's figures only if they `ran_here`.
 void LeaveOwnTrack() { End(Begin(Name("onnxruntime profile"))); }
 
 // The kernel is asked to watch a thread from its first event, and a run that is
@@ -73,8 +73,10 @@ void AnnounceThread() {
 // `model_run` may be null.
 void Report(Graph& graph, Detail detail, int64_t begin_ns, int64_t end_ns,
             const std::vector<Event>& events, const Event* model_run,
-            int64_t zero_ns) {
+            int64_t zero_ns, bool ran_here) {
   const Token token = FinishedRun(graph.subgraph(), begin_ns, end_ns);
+  if (ran_here)
+    internal::PutRunFact(internal::Raw::Of(token), internal::RunFact::kRanHere);
   SetDetail(token.run(), model_run != nullptr ? detail : Detail::kSlowed);
   if (model_run != nullptr && IsRecorded(token)) {
     zero_ns = std::max(std::min(zero_ns, end_ns - model_run->end_ns),
@@ -237,7 +239,7 @@ void Model::ReportProfiled(const Call& call, bool succeeded) {
     NoteMissingRun();
   }
   Report(main_, call.detail, call.begin_ns, end_ns, events, model_run,
-         call.begin_ns + lead_ns_);
+         call.begin_ns + lead_ns_, /*ran_here=*/false);
 }
 
 void Model::OpenWindow(std::unique_ptr<ProfileFile> file, uint64_t start_ns) {
@@ -391,7 +393,7 @@ void Model::ReportHeld(const std::vector<HeldRun>& held,
       }
       if (model_run == nullptr && run.succeeded) NoteMissingRun();
       Report(main_, Detail::kSlowed, run.begin_ns, run.end_ns, events,
-             model_run, run.zero_ns);
+             model_run, run.zero_ns, is_own);
     }
   }
 }

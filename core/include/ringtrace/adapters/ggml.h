@@ -50,6 +50,11 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT GgmlProfiler {
       if (items > 0) SetItems(token_.run(), items);
       if (is_prompt_) seen_.end_ns = internal::SteadyNs();
       End(token_);
+      // The time to the first token is a latency too.
+      if (detail_ != Detail::kFull) {
+        const bool counts = detail_ == Detail::kNone && IsRecorded(token_);
+        seen_.tokens = counts ? static_cast<int64_t>(items) : 0;
+      }
       if (is_prompt_) profiler_.first_token_.Add(seen_);
       profiler_.run_ = outer_;
     }
@@ -57,14 +62,16 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT GgmlProfiler {
    private:
     friend GgmlProfiler;
     RunScope(GgmlProfiler& profiler, internal::GgmlOps& ops, bool is_prompt,
-             uint64_t items)
+             uint64_t items, Detail detail)
         : profiler_(profiler),
           ops_(ops),
           is_prompt_(RINGTRACE_INTERNAL_ON && is_prompt),
           items_(items),
+          detail_(detail),
           outer_(std::exchange(profiler.run_, this)),
           token_(Begin(ops.subgraph())),
-          recorded_(IsRecorded(token_)) {
+          has_ops_(IsRecorded(token_) && detail != Detail::kNone) {
+      SetDetail(token_.run(), detail);
       seen_.run = token_.run();
       if (is_prompt_) seen_.begin_ns = internal::SteadyNs();
     }
@@ -73,9 +80,10 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT GgmlProfiler {
     internal::GgmlOps& ops_;
     const bool is_prompt_;
     const uint64_t items_;
+    const Detail detail_;
     const RunScope* outer_;
     const Token token_;
-    const bool recorded_;
+    const bool has_ops_;
     // The callback fills it in, also if the host has made this object const.
     mutable internal::FirstTokenTimer::Piece seen_;
   };
@@ -97,9 +105,10 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT GgmlProfiler {
   // The callback is not told where a graph begins or ends; this says so. Each
   // name is a subgraph with figures of its own. In llama.cpp, tokens are
   // counted without `items`, and runs named "prompt" give the time to the first
-  // token.
+  // token. A run with Detail::kNone gets no ops, and so needs `items`.
   [[nodiscard]] RunScope Run(internal::Text subgraph = "main",
-                             uint64_t items = 0) {
+                             uint64_t items = 0,
+                             Detail detail = Detail::kFull) {
     auto found = graphs_.find(std::string_view(subgraph));
     if (found == graphs_.end()) {
       found = graphs_.emplace(subgraph, session_.AddSubgraph(subgraph)).first;
@@ -107,7 +116,7 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT GgmlProfiler {
     const bool is_prompt = subgraph == "prompt";
     if (!is_prompt) first_token_.EndPrompt();
     found->second.BeginGraph();
-    return {*this, found->second, is_prompt, items};
+    return {*this, found->second, is_prompt, items, detail};
   }
 
   // A ggml_backend_sched_eval_callback, whose user data is the profiler. Unless
@@ -124,7 +133,7 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT GgmlProfiler {
     // These compute nothing, and go along with the next node.
     if (node.op == GGML_OP_NONE || node.op == GGML_OP_VIEW ||
         node.op == GGML_OP_RESHAPE || node.op == GGML_OP_PERMUTE ||
-        node.op == GGML_OP_TRANSPOSE || (run_ != nullptr && !run_->recorded_)) {
+        node.op == GGML_OP_TRANSPOSE || (run_ != nullptr && !run_->has_ops_)) {
       return false;
     }
     if (run_ != nullptr) FollowLlama(node);
@@ -143,7 +152,7 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT GgmlProfiler {
   static auto IsPassedOver(const ggml_tensor& node, int)
       -> decltype(Flag::GGML_TENSOR_FLAG_COMPUTE != 0) {
     return node.buffer != nullptr &&
-           (node.flags & Flag::GGML_TENSOR_FLAG_COMPUTE) == 0;
+           (~node.flags & Flag::GGML_TENSOR_FLAG_COMPUTE) != 0;
   }
   template <typename Flag>
   static bool IsPassedOver(const ggml_tensor&, ...) {

@@ -84,6 +84,9 @@ enum class RunFact : uint32_t {
   kItems = 1,
   kLateProfiler = 2,  // TensorFlow Lite did not report a delegate's ops.
   kDetail = 3,
+  // Of a finished run: the thread that reports it also ran it. So the kernel's
+  // records of that thread hold for it, whichever track it is drawn on.
+  kRanHere = 4,
 };
 
 inline constexpr int kKindBits = 5;

@@ -16,7 +16,9 @@
 #include <vector>
 
 // That header came just after ggml's list of devices, late in 2024.
-#if __has_include(<ggml-cpu.h>)
+#if defined(RINGTRACE_INTERNAL_GGML_DEVICES)
+// What stands in for ggml's headers has said.
+#elif __has_include(<ggml-cpu.h>)
 #define RINGTRACE_INTERNAL_GGML_DEVICES 1
 #else
 #define RINGTRACE_INTERNAL_GGML_DEVICES 0

@@ -1,0 +1,12 @@
+foreach(name llama_app llama_adapter_app llama_static_app)
+  attach_program(${name} RUNTIME llama/lib/libllama.so
+    SOURCES programs/llama_app.cc ../runtimes/tiny_llama.cc)
+  if(NOT TARGET ${name})
+    return()
+  endif()
+  target_link_libraries(${name} PRIVATE "${RINGTRACE_RUNTIMES}/llama/lib/libggml-base.so")
+endforeach()
+target_compile_definitions(llama_adapter_app PRIVATE ADAPTER)
+target_link_libraries(llama_adapter_app PRIVATE ringtrace::ringtrace)
+target_compile_definitions(llama_static_app PRIVATE ADAPTER)
+target_link_libraries(llama_static_app PRIVATE ringtrace_internal)
