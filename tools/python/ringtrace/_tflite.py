@@ -104,13 +104,14 @@ def _open(wrapper: Any, calls: _Calls, why_no_ops: str | None) -> int | None:
     native = wrapper.interpreter() if hasattr(wrapper, "interpreter") else None
     model: int | None = calls.open(native, why_no_ops and why_no_ops.encode())
 
-    def close(models: dict[int, int | None] = _models) -> None:
-        models.pop(key, None)
+    def close() -> None:
+        _models.pop(key, None)
         if model is not None:
             calls.close(model)
 
     # The native interpreter is gone by then. At exit, it might still be running.
-    weakref.finalize(wrapper, close).atexit = False
+    closer: Any = weakref.finalize(wrapper, close)
+    closer.atexit = False
     _models[key] = model
     if model is not None:
         _watch_invoke(type(wrapper), calls)
