@@ -67,9 +67,11 @@ class OpenSpans {
     PyObject* const asyncio =
         PyDict_GetItemString(PyImport_GetModuleDict(), "asyncio");
     if (asyncio == nullptr) return nullptr;
-    const Reference task(PyObject_CallMethod(asyncio, "current_task", nullptr));
-    PyErr_Clear();  // There may be no event loop.
-    return task.get() != Py_None ? task.get() : nullptr;
+    PyObject* const task =
+        PyObject_CallMethod(asyncio, "current_task", nullptr);
+    PyErr_Clear();    // There may be no event loop.
+    Py_DecRef(task);  // If there is, it holds the task.
+    return task != Py_None ? task : nullptr;
   }
 
   // A `with` enters and exits in one frame, whichever thread resumes it. An

@@ -106,6 +106,9 @@ def report(*paths: str | os.PathLike[str], table: str = "ops") -> list[dict[str,
         for name, rows in json.loads(done.stdout).items()
         if isinstance(rows, list)
     }
+    # The command lists the scopes as ops if there are no others.
+    if not tables["scopes"] and all(row["session"] is None for row in tables["ops"]):
+        tables["scopes"], tables["ops"] = tables["ops"], []
     if table not in tables:
         raise ValueError(f"there is no table {table!r}; there are {', '.join(tables)}")
     return tables[table]

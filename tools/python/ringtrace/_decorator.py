@@ -36,7 +36,8 @@ def _of_coroutine(function: _Function, name: str) -> _Function:
 def _of_generator(function: _Function, name: str) -> _Function:
     def timed(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         inner = function(*args, **kwargs)
-        step, passed = inner.send, [None]
+        step = inner.send
+        passed: list[Any] = [None]
         while True:
             try:
                 with scope(name):
@@ -62,7 +63,8 @@ def _of_generator(function: _Function, name: str) -> _Function:
 def _of_async_generator(function: _Function, name: str) -> _Function:
     async def timed(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         inner = function(*args, **kwargs)
-        step, passed = inner.asend, [None]
+        step = inner.asend
+        passed: list[Any] = [None]
         while True:
             try:
                 with scope(name):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import importlib.util
+import importlib
 import sys
 from collections.abc import Container
 from types import ModuleType
@@ -18,11 +18,7 @@ _patched: set[str] = set()
 def _runtimes() -> list[ModuleType]:
     """Each has MODULES, patch(module) and attach(model, name)."""
     names = ("_onnxruntime", "_tflite", "_torch")
-    return [
-        importlib.import_module(f"ringtrace.{name}")
-        for name in names
-        if importlib.util.find_spec(f"ringtrace.{name}")
-    ]
+    return [importlib.import_module(f"ringtrace.{name}") for name in names]
 
 
 def attach(model: _Model, name: str | None = None) -> _Model:

@@ -49,6 +49,14 @@ class _DetailedRun:
         self._waiting: list[Call] = []
         self._has_ops = False
 
+    def whole(self, forward: _Forward, args: Any, kwargs: Any) -> Any:
+        try:
+            _thread.detailed = self
+            return self.call(forward, self._root, args, kwargs)
+        finally:
+            _thread.detailed = None
+            self._report()
+
     def call(self, forward: _Forward, module: Any, args: Any, kwargs: Any) -> Any:
         inputs = tensors_among(args, kwargs)
         result = None
@@ -63,9 +71,9 @@ class _DetailedRun:
                 self._has_ops = True
                 self._waiting.append((module, inputs, tensors_in(result), begin, end))
                 if len(self._waiting) == _MOST_WAITING_CALLS:
-                    self.report()
+                    self._report()
 
-    def report(self) -> None:
+    def _report(self) -> None:
         calls, self._waiting = self._waiting, []
         try:
             self._graph.report(self._root, calls, self._run)
@@ -108,7 +116,6 @@ class _Hook:
             "_call_impl",
         )
 
-        @functools.wraps(real)
         def call(self: Any, *args: Any, **kwargs: Any) -> Any:
             if not (is_traced() or _thread.quiet):
                 # Between the graphs of torch.compile, it would compile our functions.
@@ -128,7 +135,7 @@ class _Hook:
             action = frames._FrameAction
             skip = frames._FrameExecStrategy(action.SKIP, action.DEFAULT)
             frames.set_code_exec_strategy(call.__code__, skip)
-        return call
+        return functools.wraps(real)(call)
 
     def _watch(self, forward: _Forward, module: Any, args: Any, kwargs: Any) -> Any:
         detailed = _thread.detailed
@@ -137,31 +144,30 @@ class _Hook:
             if type(module) is self._sequential or self._is_pretending():
                 return forward(module, *args, **kwargs)
             return detailed.call(forward, module, args, kwargs)
-        if not (self.takes_any_module or id(module) in self._models):
+        model = self._models.get(id(module))
+        if model is None and not self.takes_any_module:
             return forward(module, *args, **kwargs)
-        graph = self._graph_for(module, args, kwargs)
-        run = graph.paced.begin() if graph is not None else None
+        graph = self._graph_for(model, module, args, kwargs)
+        run = None
         try:
-            if graph is None or run is None or not run.is_detailed():
-                _thread.quiet = True
-                return forward(module, *args, **kwargs)
-            _thread.detailed = detailed = _DetailedRun(module, graph, run)
-            return detailed.call(forward, module, args, kwargs)
+            if graph is not None:
+                run = graph.paced.begin()
+                if run.is_detailed():
+                    return _DetailedRun(module, graph, run).whole(forward, args, kwargs)
+            _thread.quiet = True
+            return forward(module, *args, **kwargs)
         finally:
             _thread.quiet = False
-            _thread.detailed = None
-            try:
-                if detailed is not None:
-                    detailed.report()
-            finally:
-                if run is not None:
-                    run.end()
+            if run is not None:
+                run.end()
 
     def _is_pretending(self) -> bool:
         """Whether a tracer or a compiler makes the call, to see what it would do."""
         return bool(self._jit_trace() or self._is_exporting() or self._compilation())
 
-    def _graph_for(self, module: Any, args: Any, kwargs: Any) -> Graph | None:
+    def _graph_for(
+        self, model: Model | None, module: Any, args: Any, kwargs: Any
+    ) -> Graph | None:
         """None if this call is not to be recorded."""
         if not _native.is_recording() or self._is_pretending():
             return None
@@ -172,7 +178,7 @@ class _Hook:
             )
             return None
         try:
-            return self.attach(module, None).graph_for(tensors_among(args, kwargs))
+            return (model or self.attach(module, None)).graph_for(args, kwargs)
         except Exception as error:
             _failed(error)
             return None
@@ -189,10 +195,10 @@ def _installed(torch: ModuleType) -> _Hook | None:
         try:
             with _installing:
                 _hook = _hook or _Hook(torch)
-        except (AttributeError, TypeError) as error:
+        except (AttributeError, TypeError):
             _libraries.note(
                 f"PyTorch {getattr(torch, '__version__', '')} was not profiled, since "
-                f"it is older than 2.3 or has changed: {error}"
+                "it is older than 2.3, or its insides have changed"
             )
     return _hook
 

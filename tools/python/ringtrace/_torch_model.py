@@ -57,7 +57,8 @@ def tensors_among(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Tensors:
 
 def _type_of(module: Any) -> str:
     """Its class, or that of the module which it was compiled or scripted from."""
-    module = vars(module).get("_modules", {}).get("_orig_mod", module)
+    if type(module).__name__ == "OptimizedModule":
+        module = getattr(module, "_orig_mod", module)
     if isinstance(module, sys.modules["torch"].jit.ScriptModule):
         return str(module.original_name)
     return type(module).__name__
@@ -72,9 +73,11 @@ def _data_type(dtype: Any) -> str:
 
 def _flops(module: Any, inputs: Tensors, outputs: Tensors) -> int:
     """0 if unknown, as it is for a module with a forward of its own."""
+    nn = sys.modules["torch"].nn
+    if not isinstance(module, (nn.Linear, nn.modules.conv._ConvNd)):
+        return 0
     if not inputs or not outputs or "forward" in vars(module):
         return 0
-    nn = sys.modules["torch"].nn
     forward = type(module).forward
     given, made = inputs[0][0], outputs[0][0]
     if forward is nn.Linear.forward:
@@ -165,6 +168,7 @@ class Model:
     def __init__(self, module: Any, name: str | None, watcher: object) -> None:
         self._watcher = watcher  # A weak reference calls back only while it lives.
         self._name = _type_of(module) if name is None else name
+        self._tensor = sys.modules["torch"].Tensor
         self._layers = _Layers()
         self._session: Session | None = None
         self._graphs: dict[object, Graph] = {}
@@ -174,8 +178,13 @@ class Model:
         if name != self._name:
             self._name, self._session, self._graphs = name, None, {}
 
-    def graph_for(self, inputs: Tensors) -> Graph:
-        shapes = tuple([tensor[0] for tensor in inputs])
+    def graph_for(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Graph:
+        # Every run comes here, and most have one tensor.
+        only: Any = args[0] if len(args) == 1 and not kwargs else None
+        if type(only) is self._tensor and not only.is_nested:
+            shapes: tuple[Any, ...] = (only.shape,)
+        else:
+            shapes = tuple([tensor[0] for tensor in tensors_among(args, kwargs)])
         graphs = self._graphs
         key = shapes if shapes in graphs or len(graphs) < _MOST_SHAPES else None
         graph = graphs.get(key)

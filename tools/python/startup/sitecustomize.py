@@ -98,7 +98,7 @@ class _Finder:
 
 
 def _install():
-    sys.path[:] = [path for path in sys.path if os.path.abspath(path) != _FOLDER]
+    sys.path[:] = [path for path in sys.path if os.path.normpath(path) != _FOLDER]
     # Under a `record` of another `record`, one finder is enough.
     if sys.version_info >= (3, 4) and not any(
         type(finder).__module__ == __name__ for finder in sys.meta_path
