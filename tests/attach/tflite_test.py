@@ -35,11 +35,6 @@ def counts(report, session):
     }
 
 
-def total_us(report, session):
-    (row,) = (row for row in report["sessions"] if row["session_name"] == session)
-    return row["total_us"]
-
-
 def faults(report):
     return {name: count for name, count in report["faults"].items() if count}
 
@@ -58,11 +53,13 @@ def logged(err):
 
 
 def check_times(report, session, stopwatch_us):
-    runs_us = total_us(report, session)
+    (runs,) = (row for row in report["sessions"] if row["session_name"] == session)
     ops = [row for row in report["ops"] if row["session_name"] == session]
-    # A thread may lose its core, or wait for Python's lock, just outside a run.
-    assert 0.5 * stopwatch_us < runs_us < 1.01 * stopwatch_us
-    assert 0.7 * runs_us < sum(row["self_us"] for row in ops) < 1.01 * runs_us
+    # The first Invoke also starts the recording, and a thread may lose its core
+    # outside a run or between ops. So the lower bounds come from the fastest run.
+    assert 0.9 * RUNS * min(stopwatch_us) < runs["total_us"] < 1.01 * sum(stopwatch_us)
+    ops_us = sum(row["self_us"] for row in ops)
+    assert 0.8 * RUNS * min(stopwatch_us) < ops_us < 1.01 * runs["total_us"]
 
 
 def check_loop(report, session):

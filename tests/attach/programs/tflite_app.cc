@@ -1,5 +1,6 @@
-// Runs each model on a thread of its own, and prints for each a line of JSON: a
-// stopwatch, a checksum of its results, and what its own profiler has heard.
+// Runs each model on a thread of its own, and prints for each a line of JSON:
+// each run by a stopwatch, a checksum of its results, and what its own profiler
+// has heard.
 //
 //   tflite_app RUNS STEP[,STEP...] FILE...
 //
@@ -108,13 +109,15 @@ std::string Run(int runs, const std::string& steps, const char* path) {
   // Each model here has its input first.
   const TfLiteContext& context = *interpreter.context;
   const TfLiteTensor& input = context.tensors[0];
-  std::chrono::duration<double, std::micro> time{};
+  std::string times;
   for (int run = 0; run < runs; ++run) {
     for (size_t i = 0; i < input.bytes / sizeof(float); ++i)
       input.data.f[i] = static_cast<float>(i * 37 % 256) / 256;
     const auto begin = std::chrono::steady_clock::now();
     Check((runner ? runner->Invoke() : interpreter.Invoke()) == kTfLiteOk);
-    time += std::chrono::steady_clock::now() - begin;
+    const std::chrono::duration<double, std::micro> time =
+        std::chrono::steady_clock::now() - begin;
+    times += (run > 0 ? ", " : "") + std::to_string(time.count());
   }
   uint64_t results = 0;
   for (size_t i = 0; i < context.tensors_size; ++i) {
@@ -127,8 +130,7 @@ std::string Run(int runs, const std::string& steps, const char* path) {
   const bool has_profiler = interpreter.GetProfiler() != nullptr;
   interpreter.~Interpreter();
   ::operator delete(&interpreter);  // Without a size, which is not known here.
-  return "{\"us\": " + std::to_string(time.count()) +
-         ", \"results\": " + std::to_string(results) +
+  return "{\"us\": [" + times + "], \"results\": " + std::to_string(results) +
          ", \"events\": " + std::to_string(events) +
          ", \"has_profiler\": " + (has_profiler ? "true}" : "false}");
 }

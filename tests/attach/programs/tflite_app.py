@@ -54,12 +54,12 @@ def fill(interpreter):
 
 
 def run(name, interpreter, before=fill):
-    us, results = 0, hashlib.sha256()
+    us, results = [], hashlib.sha256()
     for _ in range(RUNS):
         before(interpreter)
         begin = time.perf_counter()
         interpreter.invoke()
-        us += (time.perf_counter() - begin) * 1e6
+        us.append((time.perf_counter() - begin) * 1e6)
         for details in interpreter.get_output_details():
             results.update(interpreter.get_tensor(details["index"]).tobytes())
     nodes = [op["op_name"] for op in interpreter._get_ops_details()]
