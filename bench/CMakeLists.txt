@@ -34,6 +34,7 @@ add_benchmark(whole_cost whole_cost.cc)
 add_benchmark(soak soak.cc)
 add_benchmark(in_flight in_flight.cc)
 add_benchmark(kernel_cost kernel_cost.cc)
+add_benchmark(job_cost job_cost.cc)
 
 find_library(XNNPACK_LIBRARY XNNPACK)
 find_path(XNNPACK_INCLUDE_DIR xnnpack.h)

@@ -23,6 +23,7 @@ $common_parts
 Only when named:
   real          two pretrained models in TensorFlow Lite, which it fetches.
                 From then on, truth has them too
+  record        whole jobs under \`ringtrace record\`, on runtimes that it fetches
   soak          peak memory on 8 threads
   read          the speed of \`ringtrace report\`
 
@@ -66,6 +67,31 @@ part_real() {
   cmake --build "$library" -j "$jobs" --target bench_real_cost >&2
   "$library/bench/bench_real_cost" "$scratch"
 }
+
+# job KEY 'FLAGS OF RECORD' 'PROGRAM'
+job() {
+  "$programs/bench_job_cost" "record/$1" 6 "$command record $2 -- $3 >/dev/null 2>&1" \
+    "$3 >/dev/null 2>&1"
+}
+
+part_record() (
+  runtimes=$("$root/tools/get_runtimes.sh" llama onnxruntime tflite python)
+  configure release "-DRINGTRACE_RUNTIMES=$runtimes" >/dev/null
+  cmake --build "$library" -j "$jobs" --target attach_programs ringtrace_cli >&2
+  cd "$scratch"
+  apps=$library/tests/attach silero=$runtimes/models/silero_vad_v5.onnx
+  job silero_1.24 '' "$apps/onnxruntime_app $silero 20000 1"
+  job silero_1.26 '' "$apps/onnxruntime_newer_app $silero 20000 1"
+  job silero_all '--detail all' "$apps/onnxruntime_newer_app $silero 3000 1"
+  job llama '' "$apps/llama_app 20000 2 tiny.gguf"
+  job llama_all '--detail all' "$apps/llama_app 5000 2 tiny.gguf"
+  # shellcheck disable=SC2016  # The shell that it starts expands it.
+  starts='for i in $(seq 100); do /bin/true; done'
+  "$programs/bench_job_cost" record/start 30 \
+    "export LD_PRELOAD=$library/tools/attach/libringtrace_preload.so; $starts" "$starts"
+  PYTHONPATH=$library/tools/attach/python "$runtimes/python/bin/python" "$bench/python_scope.py" |
+    sed 's/^/note\t/'
+)
 
 part_read() {
   local millions format file

@@ -110,7 +110,7 @@ function slowdown(what, key, limit,    control) {
   control = key "/control"
   rows = rows line(what, sprintf("%.2f%% slower%s; A/A control %.2f%%%s",
     value[key], interval(key, "%.2f"), value[control], interval(control, "%.2f")),
-    "under " limit "%", judge(key, limit))
+    limit ? "under " limit "%" : "", limit ? judge(key, limit) : "")
 }
 
 function memory(what, threads, limit, others,    few, many) {
@@ -151,6 +151,16 @@ END {
     value["model/ms"]), "model", 1)
   slowdown("Face detection in TensorFlow Lite, recorded against not", "face", 1)
   slowdown("Hand landmarks in TensorFlow Lite, recorded against not", "hand", 1)
+  slowdown("Silero VAD under `record`, ONNX Runtime 1.24", "record/silero_1.24", 5)
+  slowdown("The same, 1.26", "record/silero_1.26", 5)
+  slowdown("The same, with `--detail all`", "record/silero_all")
+  slowdown("A tiny llama on two threads under `record`", "record/llama", 5)
+  slowdown("The same, with `--detail all`", "record/llama_all")
+  if ("record/start" in value) {
+    added_ms = value["record/start/ms"] / 100 * value["record/start"] / 100
+    rows = rows line("The preload, in a process without a runtime",
+      sprintf("%.2f ms", added_ms), "under 1 ms", met(added_ms < 1))
+  }
   kernel_cost("A page fault", "fault")
   kernel_cost("A context switch", "switch")
   what = sprintf("500 ops of %.2f µs by `RINGTRACE_STEP`, ", value["tiny/op_ns"] / 1000)

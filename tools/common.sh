@@ -12,7 +12,7 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
   test_programs=("${package_programs[@]}" binutils git locales make pkg-config
     protobuf-compiler)
   command_libraries=(libabsl-dev libconcurrentqueue-dev libprotozero-dev
-    libcli11-dev libsimdjson-dev zlib1g-dev)
+    libcli11-dev libpython3-dev libsimdjson-dev zlib1g-dev)
   demo_libraries=("${command_libraries[@]}" libpthreadpool-dev libxnnpack-dev)
   test_libraries=("${demo_libraries[@]}" libcmark-gfm-dev
     libcmark-gfm-extensions-dev libgmock-dev libgtest-dev librapidcheck-dev)

@@ -23,7 +23,8 @@ get_sources "$work/sources"
 umask 022 # Other users must be able to enter the packages' folders.
 for architecture in "${architectures[@]}"; do
   # Debian 11 has glibc 2.31, and a C++ library that needs no later one.
-  make_sysroot "$work/debian11-$architecture" bullseye "$architecture" libstdc++-10-dev
+  make_sysroot "$work/debian11-$architecture" bullseye "$architecture" \
+    libstdc++-10-dev libpython3-dev
   cmake -S "$root" -B "$work/$architecture" -G Ninja \
     --toolchain "$root/tools/toolchains/clang.cmake" \
     "-DRINGTRACE_ARCHITECTURE=$architecture" \

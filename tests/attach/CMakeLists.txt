@@ -1,4 +1,4 @@
-# Programs that do not mention ringtrace. tools/test_attach.sh runs the tests here
+# Programs that do not mention ringtrace. tools/test_python.sh runs the tests here
 # on them.
 
 add_custom_target(attach_programs)

@@ -44,8 +44,12 @@ def test_two_models_on_one_core_match_their_stopwatches(record, programs, one_co
         assert product["count"] == decode["detailed_runs"]
         assert product["layer"] == "blk.0.ffn_up.weight"
         assert product["flops"] == 2 * 64 * 160
-        shares = [row["share_percent"] for row in recorded.rows("ops", session_name=name)]
-        between = [row["self_us"] for row in recorded.rows("subgraphs", session_name=name)]
+        shares = [
+            row["share_percent"] for row in recorded.rows("ops", session_name=name)
+        ]
+        between = [
+            row["self_us"] for row in recorded.rows("subgraphs", session_name=name)
+        ]
         total = recorded.only("sessions", session_name=name)["total_us"]
         assert sum(shares) + 100 * sum(between) / total == pytest.approx(100, abs=0.5)
 
@@ -122,7 +126,9 @@ for count in [5, 1, 1, 1]:
 def test_a_library_that_is_called_through_dlsym_still_gives_its_graphs(
     record, runtimes, model
 ):
-    recorded = record(sys.executable, "-c", BY_CTYPES, runtimes / "llama/lib/libllama.so", model)
+    recorded = record(
+        sys.executable, "-c", BY_CTYPES, runtimes / "llama/lib/libllama.so", model
+    )
     rows = recorded.rows("subgraphs", session_name="tiny")
     assert [(row["subgraph_name"], row["count"], row["items"]) for row in rows] == [
         ("prompt", 1, 5),

@@ -167,6 +167,32 @@ def test_a_python_program_is_recorded_unchanged(python, silero, record, run, one
         assert stft["flops"] == STFT_FLOPS
 
 
+IN_TURN = """
+import os, sys, time, numpy as np, onnxruntime, ringtrace
+feed = {
+    "input": np.ones((1, 576), "f"),
+    "state": np.zeros((2, 1, 128), "f"),
+    "sr": np.array(16000),
+}
+sessions = [onnxruntime.InferenceSession(sys.argv[1]) for _ in range(2)]
+time.sleep(0.3)  # Until the kernel watches this thread.
+for _ in range(10):
+    with ringtrace.scope("frame"):
+        for session in sessions:
+            session.run(None, feed)
+os._exit(0)
+"""
+
+
+def test_held_runs_reach_the_files_with_the_kernels_figures(python, silero, record):
+    got = record(python, "-c", IN_TURN, silero)
+    assert [row["count"] for row in got.rows("sessions")] == [10, 10]
+    if got.rows("sessions")[0]["usage_source"] != "kernel":
+        pytest.skip("this kernel does not give its records")
+    assert [row["covered"] for row in got.rows("sessions")] == [10, 10]
+    assert all(row["covered"] > 0 for row in got.rows("ops", layer=STFT))
+
+
 ATTACHES = """
 import sys, numpy as np, onnxruntime, ringtrace
 feed = {

@@ -1,6 +1,8 @@
 """What holds for any runtime, shown with a ggml of one function."""
 
+import re
 import shutil
+import sys
 
 import pytest
 
@@ -85,7 +87,9 @@ def test_a_static_runtime_gets_advice(record, build):
 
 def test_each_plugin_reaches_its_own_copy_of_the_runtime(record, build):
     plugins = [
-        build(f"plugin{copy}.so", USER, build(f"lib{copy}.so", RUNTIME, f"-DCOPY={copy}"))
+        build(
+            f"plugin{copy}.so", USER, build(f"lib{copy}.so", RUNTIME, f"-DCOPY={copy}")
+        )
         for copy in (1, 2)
     ]
     recorded = record(build("loader", LOADER, "-ldl"), *plugins)
@@ -93,7 +97,9 @@ def test_each_plugin_reaches_its_own_copy_of_the_runtime(record, build):
     assert [row["count"] for row in recorded.report["sessions"]] == [2, 2]
 
 
-def test_each_process_has_its_own_files_and_one_summary(run, command, report, app, tmp_path):
+def test_each_process_has_its_own_files_and_one_summary(
+    run, command, report, app, tmp_path
+):
     done = run(command, "record", "--", "sh", "-c", f"{app} 3; {app} 6 fork")
     timelines = sorted(tmp_path.glob("trace*.chrome.json"))
     assert len(timelines) == 3
@@ -119,7 +125,9 @@ def test_a_program_with_address_sanitizer_starts(record, build):
     assert record(app, 1, status=5).only("sessions")["count"] == 2
 
 
-def test_the_libraries_may_lie_in_a_path_with_a_space(run, command, report, app, tmp_path):
+def test_the_libraries_may_lie_in_a_path_with_a_space(
+    run, command, report, app, tmp_path
+):
     preload = run(command, "record", "--", "printenv", "LD_PRELOAD").stdout.strip()
     prefix = tmp_path / "my tools"
     (prefix / "bin").mkdir(parents=True)
@@ -128,3 +136,32 @@ def test_the_libraries_may_lie_in_a_path_with_a_space(run, command, report, app,
     done = run(prefix / "bin/ringtrace", "record", "--", app, 2)
     assert "ERROR" not in done.stderr
     assert report("trace.chrome.json")["sessions"][0]["count"] == 3
+
+
+def test_every_function_that_is_wrapped_has_its_hook(run, command):
+    preload = run(command, "record", "--", "printenv", "LD_PRELOAD").stdout.strip()
+    wanted = set(re.findall(r"ringtrace_hook_\w+", run("strings", preload).stdout))
+    exports = run("nm", "-D", preload.replace("_preload.so", "_attach.so")).stdout
+    assert len(wanted) > 20
+    assert wanted == set(re.findall(r" T (ringtrace_hook_\w+)", exports))
+
+
+STARTS_LATE = """
+import ctypes, sys, ringtrace
+infer = ctypes.CDLL(sys.argv[1]).Infer
+infer()
+ringtrace.start(output="own", formats="capture")
+infer(), infer()
+try:
+    ringtrace.start(output="again")
+except ringtrace.Error as error:
+    print(error)
+"""
+
+
+def test_the_programs_own_start_works_after_a_model_has_run(record, report, build):
+    plugin = build("plugin.so", USER, build("libone.so", RUNTIME, "-DCOPY=1"))
+    recorded = record(sys.executable, "-c", STARTS_LATE, plugin)
+    assert "already recording" in recorded.out
+    assert recorded.only("sessions")["count"] == 1
+    assert report("own.rtrace")["sessions"][0]["count"] == 2

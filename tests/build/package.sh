@@ -18,6 +18,7 @@ with_local_paths() {
 check_prefix() {
   local shipped='bin/ringtrace|include/ringtrace/.*\.h|share/doc/ringtrace/.*\.(md|png)'
   shipped+='|lib[^/]*(/[^/]+)?/(libringtrace\.[.a-z0-9]+|pkgconfig/ringtrace\.pc'
+  shipped+='|ringtrace/libringtrace_(preload|attach)\.so|ringtrace/python/.*\.(pyi?|typed|so)'
   shipped+='|cmake/ringtrace/.*\.cmake)|share/doc/ringtrace/notices/.*/LICENSE.*'
   expect_eq "files that do not belong" \
     "$(find "$1" ! -type d -printf '%P\n' | grep -vxE "$shipped")" ""
@@ -29,6 +30,7 @@ check_prefix() {
 
   use_prefix "$1"
   profile_consumer "$1/bin/ringtrace"
+  attach_to_stand_in "$1/bin/ringtrace" cc
 }
 
 tarball() {

@@ -30,6 +30,18 @@ use_prefix() {
   expect_eq "pkg-config, C" "$(observe ./from_c)" c_mark
 }
 
+# attach_to_stand_in RINGTRACE COMPILER...: that command finds its libraries, and
+# they count the runs of a runtime of one function.
+attach_to_stand_in() {
+  local function='int ggml_backend_sched_graph_compute(void* scheduler, void* graph)'
+  echo "$function { return 0; }" >runtime.c
+  echo "$function; int s; int main() { return ggml_backend_sched_graph_compute(&s, 0); }" >user.c
+  "${@:2}" -shared -fPIC runtime.c -o libruntime.so
+  "${@:2}" user.c "$PWD/libruntime.so" -o user
+  "${launcher[@]}" "$1" record -o attached -- "${launcher[@]}" ./user
+  grep -E '0 ggml +\| +1 ' attached.table.md || fail "record did not attach"
+}
+
 # profile_consumer RINGTRACE: records the consumer in `found` with that command.
 profile_consumer() {
   local ringtrace=("${launcher[@]}" "$1") file

@@ -40,7 +40,7 @@ expect_eq "notices" "$(cd "$prefix/share/doc/ringtrace/notices" && dirname ./*/*
   "./abseil ./cli11 ./concurrentqueue ./gcc ./protozero ./simdjson ./zlib"
 expect_eq "files with a path of this machine" "$(grep -rlF "$root/" "$prefix")" ""
 
-for file in "$prefix"/{lib/libringtrace.so,bin/ringtrace,libexec/ringtrace/bench_*}; do
+for file in "$prefix"/{lib/libringtrace.so,lib/ringtrace/{,python/ringtrace/}*.so,bin/ringtrace,libexec/ringtrace/bench_*}; do
   expect_eq "what $file loads besides glibc" "$(readelf -d "$file" | grep NEEDED |
     grep -vE '\[(lib(c|m|dl|pthread|rt|ringtrace)\.so|ld-linux)')" ""
 done
@@ -61,6 +61,11 @@ read -a flags < <(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags --li
 cross "$old" --driver-mode=gcc consumer/main.c "${flags[@]}" -o from_c
 expect_eq "pkg-config, with glibc alone" "$(observe ./from_c)" c_mark
 "${launcher[@]}" "$prefix/bin/ringtrace" report recorded.chrome.json | grep op_mark
+# The command looks for its libraries by its own path, which only qemu keeps.
+(
+  [[ $architecture != amd64 ]] || launcher=()
+  attach_to_stand_in "$prefix/bin/ringtrace" cross "$old" --driver-mode=gcc
+)
 "${launcher[@]}" "$prefix/libexec/ringtrace/bench_whole_cost" floor | grep ^floor
 
 # The command reads stored traces as it does on x86-64.

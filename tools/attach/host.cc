@@ -10,7 +10,6 @@
 #include <fstream>
 #include <functional>
 
-#include "ringtrace/control.h"
 #include "tools/attach/notes.h"
 
 namespace ringtrace::attach {

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "ringtrace/control.h"
+
 namespace ringtrace::attach {
 
 // Tells the user, once in a process for each text. It may allocate.
@@ -24,6 +26,10 @@ bool Guarded(Work work) noexcept {
     return false;
   }
 }
+
+// Call it as a model is loaded. Starting a recording takes milliseconds, which
+// would otherwise fall in the first run.
+inline void PrepareToRecord() { static_cast<void>(IsRecording()); }
 
 // Whether the program has a run of its own open on this thread. If so, a hook
 // must record nothing, or that time would count twice. The user gets a note.

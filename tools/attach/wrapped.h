@@ -28,9 +28,7 @@
   Result ringtrace_hook_##name(Result(*real)                                \
                                    parameters RINGTRACE_AND parameters);
 // NOLINTEND(bugprone-macro-parentheses)
+// Define them outside any namespace, or GCC hides them.
 RINGTRACE_WRAPPED(RINGTRACE_DECLARE_HOOK)
-namespace ringtrace::attach {
-RINGTRACE_WRAPPED(RINGTRACE_DECLARE_HOOK)
-}  // namespace ringtrace::attach
 
 #endif  // RINGTRACE_TOOLS_ATTACH_WRAPPED_H_

@@ -15,6 +15,9 @@ set_target_properties(ringtrace_cli PROPERTIES
 target_link_libraries(ringtrace_cli PRIVATE
   ringtrace_diff ringtrace_readers CLI11::CLI11 absl::time)
 add_dependencies(ringtrace_cli ringtrace_preload ringtrace_attach)
+if(TARGET ringtrace_python)
+  add_dependencies(ringtrace_cli ringtrace_python)
+endif()
 include(GNUInstallDirs)
 file(RELATIVE_PATH bin_to_attach
   "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/ringtrace")

@@ -54,9 +54,7 @@ RecordingSettings SettingsOf(const Config& config) {
 // processes of its program, or null.
 const char* RecordFolderFor(const std::string& output) {
   const char* const given = secure_getenv("RINGTRACE_OUTPUT");
-  return given != nullptr && output == given
-             ? secure_getenv("RINGTRACE_RECORD_FOLDER")
-             : nullptr;
+  return given != nullptr && output == given ? RecordFolder() : nullptr;
 }
 
 // True for the first process that asks, whenever it does.
@@ -69,6 +67,8 @@ bool OwnsOutput(const char* record_folder) {
 }
 
 }  // namespace
+
+const char* RecordFolder() { return secure_getenv("RINGTRACE_RECORD_FOLDER"); }
 
 void Job::Launch(void (*adjust)(RecordingSettings&)) {
   constexpr int64_t kNsPerSecond = 1'000'000'000;

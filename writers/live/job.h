@@ -23,6 +23,9 @@ struct Outcome {
   uint64_t dropped = 0;
 };
 
+// What `ringtrace record` shares with its program, or null if there is none.
+const char* RecordFolder();
+
 // Calls come from one thread at a time, in a ColdSection. A job that could not
 // start is still good for its outcome.
 class Job {
@@ -57,6 +60,8 @@ class Job {
   // For use before Launch.
   Config config;
   Problems problems;
+
+  bool began_unasked = false;  // At an event, and not by Start.
 
  private:
   struct Unmap {

@@ -51,8 +51,12 @@ Outcome Refuse(const std::string& why) {
 }
 
 Outcome StartJob(absl::Span<const ringtrace_option> options) {
-  const Job* old = current_job;
-  if (old != nullptr && old->running()) {
+  Job* const old = current_job;
+  // `ringtrace record` may have started one for a model, before the program
+  // came to the Start that it would have made without it.
+  const bool replaces = old != nullptr && old->running() &&
+                        old->began_unasked && RecordFolder() != nullptr;
+  if (old != nullptr && old->running() && !replaces) {
     const std::string& output = old->config.output;
     return Refuse(absl::StrCat("already recording",
                                output.empty() ? "" : " to ", output,
@@ -70,6 +74,10 @@ Outcome StartJob(absl::Span<const ringtrace_option> options) {
   if (config.output.empty() &&
       config.formats != std::vector<std::string>{"none"}) {
     return Refuse("no output: set Options::output or RINGTRACE_OUTPUT");
+  }
+  if (replaces) {
+    Outcome outcome = old->Stop();
+    if (old->running()) return outcome;
   }
   return LaunchJob(std::move(job));
 }
@@ -139,6 +147,7 @@ void StartOnFirstUse() {
     } else if (EnvironmentNamesOutput()) {
       StartJob({});
     }
+    if (Job* const job = current_job) job->began_unasked = true;
   } catch (const std::exception&) {
     Say(kOutOfMemory);
     failed_without_job = true;

@@ -227,6 +227,7 @@ int32_t Process(int32_t (*real)(void*, LlamaBatch), void* context,
 
 void* Named(void* model, const char* path) {
   if (model == nullptr || path == nullptr) return model;
+  PrepareToRecord();
   Guarded([&] {
     names_of_models.Add(
         model, std::make_unique<std::string>(ModelName(path, "llama")));
@@ -236,22 +237,24 @@ void* Named(void* model, const char* path) {
 
 }  // namespace
 
-extern "C" {
+}  // namespace ringtrace::attach
+
+namespace attach = ringtrace::attach;
 
 int ringtrace_hook_ggml_compute(int (*real)(void*, void*), void* scheduler,
                                 void* graph) {
-  return Compute(real, scheduler, graph);
+  return attach::Compute(real, scheduler, graph);
 }
 
 int ringtrace_hook_ggml_compute_async(int (*real)(void*, void*),
                                       void* scheduler, void* graph) {
-  return Compute(real, scheduler, graph);
+  return attach::Compute(real, scheduler, graph);
 }
 
-void ringtrace_hook_ggml_set_callback(void (*real)(void*, GgmlCallback, void*),
-                                      void* scheduler, GgmlCallback callback,
-                                      void* data) {
-  if (Scheduler* const own = SchedulerAt(scheduler)) {
+void ringtrace_hook_ggml_set_callback(
+    void (*real)(void*, attach::GgmlCallback, void*), void* scheduler,
+    attach::GgmlCallback callback, void* data) {
+  if (attach::Scheduler* const own = attach::SchedulerAt(scheduler)) {
     own->callback = callback;
     own->data = data;
   }
@@ -259,43 +262,42 @@ void ringtrace_hook_ggml_set_callback(void (*real)(void*, GgmlCallback, void*),
 }
 
 void ringtrace_hook_ggml_free(void (*real)(void*), void* scheduler) {
-  if (Call::current != nullptr) Call::current->Forget(scheduler);
-  schedulers.Remove(scheduler);
+  if (attach::Call::current != nullptr)
+    attach::Call::current->Forget(scheduler);
+  attach::schedulers.Remove(scheduler);
   real(scheduler);
 }
 
-void* ringtrace_hook_llama_load(void* (*real)(const char*, LlamaModelOptions),
-                                const char* path, LlamaModelOptions options) {
-  return Named(real(path, options), path);
+void* ringtrace_hook_llama_load(void* (*real)(const char*,
+                                              attach::LlamaModelOptions),
+                                const char* path,
+                                attach::LlamaModelOptions options) {
+  return attach::Named(real(path, options), path);
 }
 
 void* ringtrace_hook_llama_old_load(void* (*real)(const char*,
-                                                  LlamaModelOptions),
+                                                  attach::LlamaModelOptions),
                                     const char* path,
-                                    LlamaModelOptions options) {
-  return Named(real(path, options), path);
+                                    attach::LlamaModelOptions options) {
+  return attach::Named(real(path, options), path);
 }
 
 void ringtrace_hook_llama_unload(void (*real)(void*), void* model) {
-  names_of_models.Remove(model);
+  attach::names_of_models.Remove(model);
   real(model);
 }
 
-int32_t ringtrace_hook_llama_decode(int32_t (*real)(void*, LlamaBatch),
-                                    void* context, LlamaBatch batch) {
-  return Process(real, context, batch, /*encodes=*/false);
+int32_t ringtrace_hook_llama_decode(int32_t (*real)(void*, attach::LlamaBatch),
+                                    void* context, attach::LlamaBatch batch) {
+  return attach::Process(real, context, batch, /*encodes=*/false);
 }
 
-int32_t ringtrace_hook_llama_encode(int32_t (*real)(void*, LlamaBatch),
-                                    void* context, LlamaBatch batch) {
-  return Process(real, context, batch, /*encodes=*/true);
+int32_t ringtrace_hook_llama_encode(int32_t (*real)(void*, attach::LlamaBatch),
+                                    void* context, attach::LlamaBatch batch) {
+  return attach::Process(real, context, batch, /*encodes=*/true);
 }
 
 void ringtrace_hook_llama_free(void (*real)(void*), void* context) {
-  contexts.Remove(context);
+  attach::contexts.Remove(context);
   real(context);
 }
-
-}  // extern "C"
-
-}  // namespace ringtrace::attach

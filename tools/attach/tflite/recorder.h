@@ -28,7 +28,9 @@ inline constexpr char kRunTag[] = "Invoke";
 // of one interpreter at once. So a thread must take the recorder first.
 class Recorder {
  public:
-  explicit Recorder(std::string name) : name_(std::move(name)) {}
+  explicit Recorder(std::string name) : name_(std::move(name)) {
+    PrepareToRecord();
+  }
 
   // It counts until the first run.
   void Rename(std::string name) { name_ = std::move(name); }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
+import sys
 from typing import Any
 
 from ringtrace import _libraries, _native
@@ -18,6 +19,13 @@ def _dropped(outcome: tuple[bool, str, int]) -> int:
     if not ok:
         raise Error(message)
     return dropped
+
+
+def report_held_runs() -> None:
+    """ONNX Runtime's first runs are recorded only when its profile is ended."""
+    onnxruntime = sys.modules.get("ringtrace._onnxruntime")
+    if onnxruntime is not None:
+        onnxruntime.flush()
 
 
 def _spelled(name: str, value: Any) -> bytes:
@@ -53,11 +61,13 @@ def start(**options: object) -> None:
 
 def flush() -> int:
     """Waits until all is in the files. Returns how many events were dropped so far."""
+    report_held_runs()
     return _dropped(_native.flush())
 
 
 def stop() -> int:
     """Ends the recording, as exit does. Returns how many events were dropped."""
+    report_held_runs()
     return _dropped(_native.stop())
 
 
@@ -72,6 +82,7 @@ def snapshot() -> list[dict[str, Any]]:
     What is unknown, or does not apply to a row's `kind`, is None.
     """
     rows: list[dict[str, Any]] = []
+    report_held_runs()
     _dropped(_native.snapshot(rows))
     for row in rows:
         for key, value in row.items():

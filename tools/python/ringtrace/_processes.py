@@ -4,7 +4,7 @@ import functools
 import os
 from typing import NoReturn
 
-from ringtrace import _native
+from ringtrace import _control, _native
 
 
 def stop_before_exit() -> None:
@@ -13,7 +13,10 @@ def stop_before_exit() -> None:
 
     @functools.wraps(real)
     def _exit(status: int) -> NoReturn:
-        _native.stop_and_exit(real, status)
+        try:
+            _control.report_held_runs()
+        finally:
+            _native.stop_and_exit(real, status)
 
     _exit.__module__ = "os"  # Where pickle will find it.
     os._exit = _exit
