@@ -68,10 +68,10 @@ part_real() {
   "$library/bench/bench_real_cost" "$scratch"
 }
 
-# job KEY 'FLAGS OF RECORD' 'PROGRAM'
+# job KEY ROUNDS 'FLAGS OF RECORD' 'PROGRAM': by its stopwatch around its runs.
 job() {
-  "$programs/bench_job_cost" "record/$1" 6 "$command record $2 -- $3 >/dev/null 2>&1" \
-    "$3 >/dev/null 2>&1"
+  local stopwatch="2>/dev/null | grep -oP '(session|decode)_us\\D+\\K\\d+'"
+  "$programs/bench_job_cost" "record/$1" "$2" "$command record $3 -- $4 $stopwatch" "$4 $stopwatch"
 }
 
 part_record() (
@@ -80,11 +80,13 @@ part_record() (
   cmake --build "$library" -j "$jobs" --target attach_programs ringtrace_cli >&2
   cd "$scratch"
   apps=$library/tests/attach silero=$runtimes/models/silero_vad_v5.onnx
-  job silero_1.24 '' "$apps/onnxruntime_app $silero 20000 1"
-  job silero_1.26 '' "$apps/onnxruntime_newer_app $silero 20000 1"
-  job silero_all '--detail all' "$apps/onnxruntime_newer_app $silero 3000 1"
-  job llama '' "$apps/llama_app 20000 2 tiny.gguf"
-  job llama_all '--detail all' "$apps/llama_app 5000 2 tiny.gguf"
+  job silero_1.24 24 '' "$apps/onnxruntime_app $silero 4000 1"
+  job silero_1.26 24 '' "$apps/onnxruntime_newer_app $silero 4000 1"
+  job silero_all 6 '--detail all' "$apps/onnxruntime_newer_app $silero 500 1"
+  job llama 24 '' "$apps/llama_app 4000 2 tiny.gguf"
+  job llama_all 6 '--detail all' "$apps/llama_app 1000 2 tiny.gguf"
+  brief="$apps/llama_app 1 1 tiny.gguf >/dev/null 2>&1"
+  "$programs/bench_job_cost" record/once 30 "$command record -- $brief" "$brief"
   # shellcheck disable=SC2016  # The shell that it starts expands it.
   starts='for i in $(seq 100); do /bin/true; done'
   "$programs/bench_job_cost" record/start 30 \

@@ -157,7 +157,9 @@ END {
   slowdown("A tiny llama on two threads under `record`", "record/llama", 5)
   slowdown("The same, with `--detail all`", "record/llama_all")
   if ("record/start" in value) {
-    added_ms = value["record/start/ms"] / 100 * value["record/start"] / 100
+    rows = rows line("Starting and ending under `record`, once",
+      sprintf("%.0f ms", value["record/once/more_ms"]))
+    added_ms = value["record/start/more_ms"] / 100
     rows = rows line("The preload, in a process without a runtime",
       sprintf("%.2f ms", added_ms), "under 1 ms", met(added_ms < 1))
   }

@@ -1,5 +1,6 @@
 set(RINGTRACE_TEST_DATA "" CACHE PATH
   "A folder of real traces; the tests that read it are skipped without it")
+set(RINGTRACE_TEST_FOLDERS "*;tools/*" CACHE STRING "The folders of tests/ to build")
 
 find_package(GTest CONFIG QUIET)
 find_package(rapidcheck CONFIG QUIET)
@@ -85,4 +86,4 @@ function(ringtrace_add_test name)
     PROPERTIES TIMEOUT 300 LABELS ${name})
 endfunction()
 
-ringtrace_add_folders(* tools/*)
+ringtrace_add_folders(${RINGTRACE_TEST_FOLDERS})

@@ -7,12 +7,13 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 # Debian's names. Programs run on this machine; libraries also go in a sysroot.
 # shellcheck disable=SC2034  # For the scripts that source this one.
 {
-  build_programs=(g++ cmake ninja-build)
+  # The last is for the Python package, which builds for a sysroot only if it has that.
+  build_programs=(g++ cmake ninja-build libpython3-dev)
   package_programs=(dpkg-dev file)
   test_programs=("${package_programs[@]}" binutils git locales make pkg-config
     protobuf-compiler)
   command_libraries=(libabsl-dev libconcurrentqueue-dev libprotozero-dev
-    libcli11-dev libpython3-dev libsimdjson-dev zlib1g-dev)
+    libcli11-dev libsimdjson-dev zlib1g-dev)
   demo_libraries=("${command_libraries[@]}" libpthreadpool-dev libxnnpack-dev)
   test_libraries=("${demo_libraries[@]}" libcmark-gfm-dev
     libcmark-gfm-extensions-dev libgmock-dev libgtest-dev librapidcheck-dev)
