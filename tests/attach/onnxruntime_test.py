@@ -281,3 +281,37 @@ def test_each_turn_of_a_loop_is_a_nested_run(python, record, tmp_path):
     assert got.only("subgraphs", subgraph_name="loop/Identity")["count"] == 100
     products = {(op["flops"], op["count"]) for op in got.rows("ops", layer=layer)}
     assert products == {(2 * 4**3, 50), (2 * 8**3, 50)}
+
+
+INTERRUPTED = """
+import numpy as np, onnxruntime
+session = onnxruntime.InferenceSession("loop.onnx")
+inputs = {"n": np.array(1), "go": np.array(True), "x": np.eye(2, dtype="f")}
+attached = session._ringtrace
+
+def interrupt(begins):
+    real = attached.begin
+    def begin(*args):
+        if begins:
+            real(*args)
+        attached.begin = real
+        raise KeyboardInterrupt
+    attached.begin = begin
+    try:
+        session.run(None, inputs)
+    except KeyboardInterrupt:
+        pass
+
+for _ in range(2):
+    interrupt(begins=False)
+    interrupt(begins=True)
+    for _ in range(40):
+        session.run(None, inputs)
+"""
+
+
+def test_an_interrupt_as_a_run_begins_leaves_nothing_open(python, record, tmp_path):
+    (tmp_path / "loop.onnx").write_bytes(loop_model("product"))
+    got = record(python, "-c", INTERRUPTED)
+    assert got.only("sessions", session_name="loop")["count"] == 82
+    assert got.rows("ops", layer="product")

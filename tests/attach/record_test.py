@@ -165,3 +165,85 @@ def test_the_programs_own_start_works_after_a_model_has_run(record, report, buil
     assert "already recording" in recorded.out
     assert recorded.only("sessions")["count"] == 1
     assert report("own.rtrace")["sessions"][0]["count"] == 2
+
+
+RELOADER = """
+#include <dlfcn.h>
+#include <stdio.h>
+int main(int argc, char** argv) {
+  for (int i = 0; i < 40; ++i) {
+    void* plugin = dlopen(argv[1 + i / 2 % 2], RTLD_NOW);
+    int (*infer)(void) = dlsym(plugin, "Infer");
+    printf("%d", infer());
+    dlclose(plugin);
+  }
+}
+"""
+
+
+def test_a_plugin_in_a_closed_ones_place_reaches_its_own_runtime(record, build):
+    plugins = [
+        build(
+            f"plugin{copy}.so", USER, build(f"lib{copy}.so", RUNTIME, f"-DCOPY={copy}")
+        )
+        for copy in (1, 2)
+    ]
+    assert record(build("loader", RELOADER, "-ldl"), *plugins).out == "1122" * 10
+
+
+EAGER = (
+    DECLARATION
+    + """
+#include <unistd.h>
+static int scheduler;
+__attribute__((constructor)) static void Load(void) {
+  usleep(5000);
+  ggml_backend_sched_graph_compute(&scheduler, 0);
+}
+"""
+)
+RACER = """
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+static void* Run(void* unused) { return Infer(), unused; }
+int main(int argc, char** argv) {
+  for (int us = 0; us < 4000; us += 200) {
+    if (fork() == 0) {
+      pthread_t thread;
+      alarm(20);
+      pthread_create(&thread, 0, Run, 0);
+      usleep(us);
+      dlopen(argv[1], RTLD_NOW);
+      return pthread_join(thread, 0);
+    }
+    int status;
+    if (wait(&status) < 0 || status != 0) return 1;
+  }
+}
+"""
+
+
+def test_a_constructor_may_run_a_model_during_another_threads_first(record, build):
+    runtime = build("libone.so", RUNTIME, "-DCOPY=1")
+    plugin = build("plugin.so", EAGER, runtime)
+    record(build("app", USER + RACER, runtime, "-ldl", "-pthread"), plugin)
+
+
+OLD_TFLITE = """
+int _ZN6tflite11Interpreter6InvokeEv(void* object) { return 0; }
+void* _ZN6tflite11InterpreterD1Ev(void* object) { return object; }
+"""
+DESTROYS = """
+int _ZN6tflite11Interpreter6InvokeEv(void*);
+void* _ZN6tflite11InterpreterD1Ev(void*);
+int main(int argc, char** argv) {
+  _ZN6tflite11Interpreter6InvokeEv(argv);
+  return _ZN6tflite11InterpreterD1Ev(argv) != argv;
+}
+"""
+
+
+def test_a_destructor_returns_its_object_as_on_armv7(record, build):
+    record(build("app", DESTROYS, build("libone.so", OLD_TFLITE)))

@@ -261,3 +261,22 @@ def test_no_reference_is_lost_or_kept(recording):
         return [sys.getrefcount(each) for each in (None, name, op, ringtrace.Scope)]
 
     assert counts() == pytest.approx(counts(), abs=100)
+
+
+def test_a_shared_scope_lets_an_interrupt_through(recording, monkeypatch):
+    def interrupted():
+        raise KeyboardInterrupt
+
+    scope = ringtrace.scope("shared")
+    with scope:
+        with pytest.raises(KeyboardInterrupt), scope:
+            monkeypatch.setattr(asyncio, "current_task", interrupted)
+        with pytest.raises(KeyboardInterrupt), scope:
+            pytest.fail("the interrupt was lost")
+    assert recording.only("scope")["count"] == 2
+
+
+def test_a_hooks_run_ends_when_an_interrupt_drops_it(recording):
+    graph = ringtrace.Session("model").add_subgraph("main")
+    ringtrace._native.new_paced_graph(graph._handle).begin()
+    assert not ringtrace._native.is_in_run()

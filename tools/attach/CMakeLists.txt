@@ -3,7 +3,9 @@
 
 # Every process gets this one, so it brings no C++ library and no sanitizer.
 add_library(ringtrace_preload MODULE preload.cc)
-target_compile_options(ringtrace_preload PRIVATE -fno-sanitize=all)
+# With exceptions on, Clang would link that library. Those of a runtime still pass through.
+target_compile_options(ringtrace_preload PRIVATE
+  -fno-sanitize=all -fno-exceptions -funwind-tables)
 target_link_options(ringtrace_preload PRIVATE -fno-sanitize=all LINKER:--as-needed)
 target_link_libraries(ringtrace_preload PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 

@@ -4,7 +4,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <pthread.h>
 
 #include <atomic>
 #include <cerrno>
@@ -67,20 +66,39 @@ Object ObjectAt(const void* pointer) {
 
 int NumberAt(const void* pointer) { return ObjectAt(pointer).number; }
 
-pthread_once_t hooks_once = PTHREAD_ONCE_INIT;
-void* hooks;  // Null if they cannot be loaded.
+std::atomic<void*> hooks;  // Null if they may not be used.
+std::atomic<bool> hooks_were_tried;
 
-void LoadHooks() {
+void* LoadHooks() {
   char path[PATH_MAX + 32];
-  if (realpath(ObjectAt(&hooks).path, path) == nullptr) return;
+  if (realpath(ObjectAt(&hooks).path, path) == nullptr) return nullptr;
   std::strcpy(std::strrchr(path, '/'), "/libringtrace_attach.so");
-  hooks = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  if (hooks == nullptr) {
-    return WriteNote("a runtime was not profiled: ", dlerror());
+  void* const library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    WriteNote("a runtime was not profiled: ", dlerror());
+    return nullptr;
   }
   const auto may_hook =
-      reinterpret_cast<int (*)()>(dlsym(hooks, "ringtrace_attach_is_wanted"));
-  if (may_hook == nullptr || may_hook() == 0) hooks = nullptr;
+      reinterpret_cast<int (*)()>(dlsym(library, "ringtrace_attach_is_wanted"));
+  return may_hook != nullptr && may_hook() != 0 ? library : nullptr;
+}
+
+// Threads that race here each load them. None may wait for another, since a
+// library's constructor comes here with the loader's lock held.
+void* Hooks() {
+  if (!hooks_were_tried) {
+    if (void* const library = LoadHooks()) hooks = library;
+    hooks_were_tried = true;
+  }
+  return hooks;
+}
+
+// Counts the program's calls of dlclose. Relaxed: the program orders one before
+// the calls of the library that it loads next.
+std::atomic<unsigned> closes;
+
+int RealClose(void* handle) {
+  return reinterpret_cast<int (*)(void*)>(dlsym(RTLD_NEXT, "dlclose"))(handle);
 }
 
 // In `object` or the libraries that it needs, but never our own.
@@ -90,7 +108,7 @@ void* DefinitionFor(const Object& object, const char* symbol) {
                            : nullptr;
   if (handle == nullptr) return nullptr;
   void* const found = dlsym(handle, symbol);
-  dlclose(handle);
+  RealClose(handle);
   return NumberAt(found) != NumberAt(&hooks) ? found : nullptr;
 }
 
@@ -125,14 +143,18 @@ class Routes {
 
   Route For(const void* caller, const char* symbol, const char* hook) {
     const auto address = reinterpret_cast<uintptr_t>(caller);
-    for (const Known& known : known_) {
+    for (Known& known : known_) {
       // Pairs with the release store in Find.
       if (address < known.end.load(std::memory_order_acquire) &&
           address >= known.begin) {
-        return known.route;
+        // Another plugin may have taken the place of one that was closed.
+        return known.checked_at.load(std::memory_order_relaxed) ==
+                       closes.load(std::memory_order_relaxed)
+                   ? known.route
+                   : Find(caller, symbol, hook, &known);
       }
     }
-    return Find(caller, symbol, hook);
+    return Find(caller, symbol, hook, nullptr);
   }
 
  private:
@@ -141,17 +163,28 @@ class Routes {
   struct Known {
     uintptr_t begin;
     std::atomic<uintptr_t> end;
+    std::atomic<unsigned> checked_at;  // A value of `closes`.
     Route route;
   };
 
+  // Confirms or drops `doubted`, which may be null.
   [[gnu::noinline]] Route Find(const void* address, const char* symbol,
-                               const char* hook) {
+                               const char* hook, Known* doubted) {
     const int error = errno;
+    const unsigned now = closes.load(std::memory_order_relaxed);
     const Object caller = ObjectAt(address);
     Route route = {FindReal(caller, symbol), nullptr};
-    if (route.real != nullptr) {
-      pthread_once(&hooks_once, LoadHooks);
-      if (hooks != nullptr) route.hook = dlsym(hooks, hook);
+    const bool holds =
+        doubted != nullptr && doubted->route.real == route.real &&
+        doubted->begin == caller.begin &&
+        doubted->end.load(std::memory_order_relaxed) == caller.end;
+    if (doubted != nullptr && !holds)
+      doubted->end.store(0, std::memory_order_relaxed);
+    if (holds) {
+      doubted->checked_at.store(now, std::memory_order_relaxed);
+      route = doubted->route;
+    } else if (route.real != nullptr) {
+      if (void* const library = Hooks()) route.hook = dlsym(library, hook);
       // Relaxed: it only hands out places.
       const unsigned place = caller.number >= 0
                                  ? used_.fetch_add(1, std::memory_order_relaxed)
@@ -159,6 +192,7 @@ class Routes {
       if (place < kCallers) {
         known_[place].begin = caller.begin;
         known_[place].route = route;
+        known_[place].checked_at.store(now, std::memory_order_relaxed);
         known_[place].end.store(caller.end, std::memory_order_release);
       }
     }
@@ -172,6 +206,14 @@ class Routes {
 };
 
 }  // namespace
+
+__attribute__((visibility("default"))) int Close(void* handle) __asm__(
+    "dlclose");
+int Close(void* handle) {
+  const int status = RealClose(handle);
+  closes.fetch_add(1, std::memory_order_relaxed);
+  return status;
+}
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these are types and lists.
 #define RINGTRACE_FORWARD(Result, name, symbol, parameters, arguments)       \

@@ -1,6 +1,10 @@
 #include "tools/attach/ggml/load.h"
 
+#include <unistd.h>
+
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <utility>
 
@@ -104,15 +108,37 @@ bool CheckLayout(const Library& library) {
   return fits;
 }
 
+enum class Verdict : uint8_t { kNone, kPending, kKnown, kUnknown };
+
+// Of the first library that is asked about. The check needs the loader's lock,
+// which a thread in a library's constructor holds. So none waits for long.
+Verdict VerdictOnFirst(const Library& library) {
+  static std::atomic<Verdict> verdict = Verdict::kNone;
+  Verdict none = Verdict::kNone;
+  if (verdict.compare_exchange_strong(none, Verdict::kPending)) {
+    const bool known =
+        FindFunctions(library) && FindOps(library) && CheckLayout(library);
+    verdict = known ? Verdict::kKnown : Verdict::kUnknown;
+  }
+  for (int ms = 0; ms < 1000 && verdict == Verdict::kPending; ++ms)
+    usleep(1000);
+  return verdict;
+}
+
 }  // namespace
 
 bool LoadGgml(const Library& library) {
-  static const bool known =
-      FindFunctions(library) && FindOps(library) && CheckLayout(library);
+  const Verdict verdict = VerdictOnFirst(library);
+  if (verdict == Verdict::kPending) {
+    Note(
+        "a model of ggml has no ops, since it ran while ggml was being "
+        "checked");
+    return false;
+  }
+  const bool known = verdict == Verdict::kKnown;
   decltype(ggml_op_desc) own = nullptr;
-  const bool is_first =
-      library.Find("ggml_op_desc", own) && own == ggml_op_desc;
-  if (known && is_first) return true;
+  if (known && library.Find("ggml_op_desc", own) && own == ggml_op_desc)
+    return true;
   Note("the ggml of " + library.path() +
        (known ? " is a second copy in its process"
               : " is of a version that ringtrace does not know") +

@@ -192,7 +192,7 @@ Model::Chore Model::End(const Call& call, bool succeeded) noexcept {
     return LeaveWindow(call, succeeded) ? Chore::kEndProfile : Chore::kNone;
   if (call.is_live) {
     ringtrace::End(call.token);
-  } else if (call.detail != Detail::kNone) {
+  } else if (call.is_wanted && call.detail != Detail::kNone) {
     Guarded([&] { ReportProfiled(call, succeeded); });
     file_.reset();
   } else if (call.is_wanted) {
@@ -264,7 +264,8 @@ bool Model::EnterWindow() {
     const int64_t waited_ns = Now() - since_ns;
     if (window == Window::kClosed) return false;
     if (window == Window::kSealed) {
-      if (waited_ns > 10'000 * kMs) return false;
+      // An interrupt in Python may have kept its thread from ending it.
+      if (Now() - sealed_ns_ > 10'000 * kMs) return false;
     } else if (window == Window::kOpen ||
                waited_ns > 2 * longest_ns_ + 100 * kMs) {
       ++running_;
@@ -305,6 +306,7 @@ bool Model::LeaveWindow(const Call& call, bool succeeded) {
         "release holds them all in memory, and cannot restart its profiler");
   }
   window_ = Window::kSealed;
+  sealed_ns_ = Now();
   return true;
 }
 
@@ -326,6 +328,7 @@ bool Model::SealWindow() noexcept {
   if (window_ == Window::kOpen) window_ = Window::kFull;
   if (window_ == Window::kFull && running_ == 0) {
     window_ = Window::kSealed;
+    sealed_ns_ = Now();
     return true;
   }
   // The last call under way will end it. If the process is ending, there may be

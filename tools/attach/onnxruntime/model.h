@@ -75,7 +75,7 @@ class Model {
   static void Profiling(Call& call) noexcept;
   void Declined(Call& call) noexcept;
 
-  // On the thread that ran it.
+  // On the thread that ran it. `call` may be all zeros, if it never began.
   Chore End(const Call& call, bool succeeded) noexcept;
 
   // Ends the window early. If it returns true, do as for Chore::kEndProfile.
@@ -127,6 +127,7 @@ class Model {
   int running_ = 0;
   int runs_ = 0;
   int64_t first_ns_ = 0;
+  int64_t sealed_ns_ = 0;
   int64_t busy_ns_ = 0;
   int64_t longest_ns_ = 0;
   std::vector<HeldRun> held_;

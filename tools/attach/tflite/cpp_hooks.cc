@@ -185,10 +185,11 @@ void* OnGetProfiler(void* (*real)(void*), void* object) {
   return only_ours ? nullptr : real(object);
 }
 
-void OnDestroy(void (*real)(void*), void* object) {
+void* OnDestroy(void* (*real)(void*), void* object) {
   // Delegates may report to our profiler until the end.
   const std::unique_ptr<Interpreter> old = Forget(object);
   real(object);
+  return object;
 }
 
 int OnInvoke(int (*real)(void*), void* object) {
@@ -247,8 +248,8 @@ namespace lite = ringtrace::attach::lite;
                                  void* builder, void** made, int threads) {   \
     return lite::OnBuild(real, builder, made, threads);                       \
   }                                                                           \
-  void prefix##destroy(void (*real)(void*), void* interpreter) {              \
-    lite::OnDestroy(real, interpreter);                                       \
+  void* prefix##destroy(void* (*real)(void*), void* interpreter) {            \
+    return lite::OnDestroy(real, interpreter);                                \
   }                                                                           \
   int prefix##invoke(int (*real)(void*), void* interpreter) {                 \
     return lite::OnInvoke(real, interpreter);                                 \

@@ -1,6 +1,7 @@
 // TensorFlow Lite's functions. Every object is a void*, as is a unique_ptr,
 // which is passed by its address. No symbol here has an integer type whose name
-// differs on 32 bits.
+// differs on 32 bits. On ARMv7 a destructor returns its object, and Clang's
+// callers free what it returns.
 
 #ifndef RINGTRACE_TOOLS_ATTACH_TFLITE_WRAPPED_H_
 #define RINGTRACE_TOOLS_ATTACH_TFLITE_WRAPPED_H_
@@ -18,7 +19,7 @@
     "_ZN6tflite" impl "18InterpreterBuilderclEPSt10unique_ptrIN" scope         \
     "11InterpreterESt14default_deleteI" second "EEi",                          \
     (void* builder, void** made, int threads), (builder, made, threads))       \
-  X(void, tflite_##age##_destroy, "_ZN6tflite" impl "11InterpreterD1Ev",       \
+  X(void*, tflite_##age##_destroy, "_ZN6tflite" impl "11InterpreterD1Ev",      \
     (void* interpreter), (interpreter))                                        \
   X(int, tflite_##age##_invoke, "_ZN6tflite" impl "11Interpreter6InvokeEv",    \
     (void* interpreter), (interpreter))                                        \

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <utility>
 
 #include "ringtrace/control.h"
 #include "ringtrace/spans.h"
@@ -20,6 +21,12 @@ struct PacedGraph {
 };
 
 struct PacedRun {
+  explicit PacedRun(Reference its_graph) : graph(std::move(its_graph)) {}
+  PacedRun(const PacedRun&) = delete;
+  PacedRun& operator=(const PacedRun&) = delete;
+  // A signal's handler may raise before Python has kept it, to end it later.
+  ~PacedRun() { ringtrace_end(token); }
+
   Reference graph;
   std::chrono::steady_clock::time_point begin = {};
   ringtrace_token token = {};

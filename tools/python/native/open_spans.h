@@ -22,27 +22,32 @@ class OpenSpans {
   OpenSpans& operator=(const OpenSpans&) = delete;
 
   // Keeps the token that `begin()` returns. Without memory it records nothing.
+  // This and Exit return false, with an exception set, if a signal's handler
+  // has raised one meanwhile.
   template <typename Begin>
-  void Enter(Begin begin) {
+  bool Enter(Begin begin) {
     if (!first_.has_value() && later_.empty()) {
       first_ = Span{Caller(nullptr), {}};
       first_->token = begin();
-      return;
+      return true;
     }
     const Owner owner = Caller(CurrentTask());
+    if (PyErr_Occurred() != nullptr) return false;
     try {
       later_.push_back({owner, {}});
       later_.back().token = begin();
     } catch (const std::exception&) {
-      return;
+      return true;
     }
+    return true;
   }
 
   // Ends the caller's span, if any is open.
-  void Exit() {
+  bool Exit() {
     if (!later_.empty()) return ExitOneOfSeveral();
     if (first_.has_value()) ringtrace_end(first_->token);
     first_.reset();
+    return true;
   }
 
  private:
@@ -62,15 +67,19 @@ class OpenSpans {
     return {PyEval_GetFrame(), task, pthread_self()};
   }
 
-  // It may run Python, and so let in other threads.
+  // It may run Python, and so let in other threads and signals' handlers.
   static const void* CurrentTask() {
     PyObject* const asyncio =
         PyDict_GetItemString(PyImport_GetModuleDict(), "asyncio");
     if (asyncio == nullptr) return nullptr;
     PyObject* const task =
         PyObject_CallMethod(asyncio, "current_task", nullptr);
-    PyErr_Clear();    // There may be no event loop.
-    Py_DecRef(task);  // If there is, it holds the task.
+    // There may be no event loop, or asyncio may be only half imported.
+    if (task == nullptr && (PyErr_ExceptionMatches(PyExc_RuntimeError) ||
+                            PyErr_ExceptionMatches(PyExc_AttributeError))) {
+      PyErr_Clear();
+    }
+    Py_DecRef(task);  // The loop holds the task.
     return task != Py_None ? task : nullptr;
   }
 
@@ -84,7 +93,7 @@ class OpenSpans {
     return span.task == caller.task ? 3 : 2;
   }
 
-  void ExitOneOfSeveral() {
+  bool ExitOneOfSeveral() {
     const Owner caller = Caller(CurrentTask());
     int best = first_.has_value() ? Likeness(first_->owner, caller) : -1;
     auto chosen = later_.end();
@@ -101,6 +110,7 @@ class OpenSpans {
       ringtrace_end(first_->token);
       first_.reset();
     }
+    return PyErr_Occurred() == nullptr;
   }
 
   std::optional<Span> first_;  // Mostly the only one, so it needs no heap.

@@ -73,14 +73,13 @@ PyObject* CallScope(PyObject* self, PyObject* arguments, PyObject* keywords) {
 
 PyObject* EnterScope(PyObject* self, PyObject*) {
   Scope& scope = Class<Scope>::Of(self);
-  scope.open.Enter([&scope] { return ringtrace_begin_scope(scope.name); });
-  return None();
+  const auto begin = [&scope] { return ringtrace_begin_scope(scope.name); };
+  return scope.open.Enter(begin) ? None() : nullptr;
 }
 
 template <typename Span>
 PyObject* Exit(PyObject* self, PyObject* const*, Py_ssize_t) {
-  Class<Span>::Of(self).open.Exit();
-  return None();
+  return Class<Span>::Of(self).open.Exit() ? None() : nullptr;
 }
 
 PyObject* NewRun(PyObject*, PyObject* handle) {
@@ -143,9 +142,10 @@ PyObject* EnterOp(PyObject* self, PyObject*) {
     return PyErr_Format(PyExc_RuntimeError,
                         "an op must be inside `with subgraph.run() as run`");
   }
-  span.open.Enter(
-      [token = *run, op = span.op] { return ringtrace_begin_op(token, op); });
-  return None();
+  const auto begin = [token = *run, op = span.op] {
+    return ringtrace_begin_op(token, op);
+  };
+  return span.open.Enter(begin) ? None() : nullptr;
 }
 
 PyObject* Counter(PyObject*, PyObject* arguments) {

@@ -270,8 +270,9 @@ class _Hooks:
                 return real(model, *args, **kwargs)
             call = new_call()
             succeeded = False
-            attached.begin(attached.model, call, _SYNC)
             try:
+                # A signal's handler may raise as this returns.
+                attached.begin(attached.model, call, _SYNC)
                 result = real(model, *args, **kwargs)
                 succeeded = True
                 return result
@@ -309,7 +310,11 @@ class _Hooks:
                 finish(not error)
                 return callback(results, user_data, error)
 
-            pending[0].begin(pending[0].model, call, _ASYNC)
+            try:
+                pending[0].begin(pending[0].model, call, _ASYNC)
+            except BaseException:
+                finish(False)
+                raise
             try:
                 return real(model, output_names, input_feed, done, *args, **kwargs)
             except Exception:
