@@ -14,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/flush/own_cores.h"
+#include "core/stats/deadlines.h"
 #include "core/stats/packets/profiler_config.h"
 #include "writers/formats.h"
 
@@ -89,6 +90,17 @@ struct CoreList {
     return std::string(text);
   }
   static std::string Accepts() { return "a list of cores such as 0-3,6"; }
+};
+
+struct DeadlineList {
+  static std::optional<std::string> Parse(absl::string_view text) {
+    if (!ParseDeadlines(text).has_value()) return {};
+    return std::string(text);
+  }
+  static std::string Accepts() {
+    return "up to 64 names with times in ns, us, ms or s, as in "
+           "frame=33ms,face=10ms";
+  }
 };
 
 struct ProfilerConfigText {

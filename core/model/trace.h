@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "core/model/catalog.h"
@@ -32,6 +33,7 @@ struct Trace {
   bool behind = false;
   // "session" or "model", to overrule each process's own warmup_by_model.
   std::string warmup_by;
+  std::vector<std::string> sources;  // The files that it was read from.
   // The last RunInfo::serial given out.
   uint64_t runs = 0;
   // How far the events have got.

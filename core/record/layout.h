@@ -188,6 +188,7 @@ struct ProcessInfo {
   // The type of each core by its number, such as "big" or "LITTLE". Empty if
   // they are all alike.
   std::vector<std::string> core_types;
+  std::string deadlines = {};  // As the option says.
 };
 
 // Closes one pass over all rings.

@@ -17,9 +17,13 @@ void DetailStats::Add(const SpanEvent& run, Histogram& latency) {
   ++count_;
   total_ns_ = SaturatingAdd(total_ns_, ns);
   if (detail == Detail::kFull) ++full_;
-  if (detail == Detail::kNone) return;
+  // A hook may have failed to give any op.
+  if (detail == Detail::kNone ||
+      (detail == Detail::kSlowed && run.self_ns >= ns))
+    return;
   WithOps& sums = run.run->cold() ? cold_ : warm_;
   ++sums.count;
+  sums.ns = SaturatingAdd(sums.ns, ns);
   sums.in_ops_ns =
       SaturatingAdd(sums.in_ops_ns, std::max<int64_t>(ns - run.self_ns, 0));
 }
@@ -27,9 +31,12 @@ void DetailStats::Add(const SpanEvent& run, Histogram& latency) {
 double DetailStats::Weight() const {
   const WithOps& sums = Detailed();
   if (!partial() || sums.in_ops_ns == 0) return 1;
-  return std::min(
-      static_cast<double>(count_) / static_cast<double>(sums.count),
-      static_cast<double>(total_ns_) / static_cast<double>(sums.in_ops_ns));
+  const auto total_ns = static_cast<double>(total_ns_);
+  // Where runs differ in size, those with ops may have been short ones.
+  const double weight =
+      std::max(static_cast<double>(count_) / static_cast<double>(sums.count),
+               total_ns / static_cast<double>(sums.ns));
+  return std::min(weight, total_ns / static_cast<double>(sums.in_ops_ns));
 }
 
 int64_t DetailStats::BetweenOpsNs() const {

@@ -45,6 +45,7 @@ class DetailStats {
  private:
   struct WithOps {
     uint64_t count = 0;
+    int64_t ns = 0;
     int64_t in_ops_ns = 0;
   };
 

@@ -64,6 +64,7 @@ void Statistics::OnSpan(const SpanEvent& span) {
   const uint32_t slot = run.subgraph->slot;
   const uint32_t session = run.subgraph->session->slot;
   if (run.warmup && run.outermost()) ++sessions_[session].warmups;
+  if (run.outermost()) held_runs_.Add(span);
   if (!span.counts()) return;
   if (run.items > 0) {
     const auto items = static_cast<double>(run.items);

@@ -12,6 +12,7 @@
 #include "core/model/sink.h"
 #include "core/stats/by_slot.h"
 #include "core/stats/detail_stats.h"
+#include "core/stats/held_runs.h"
 #include "core/stats/histogram.h"
 #include "core/stats/use_stats.h"
 
@@ -116,6 +117,11 @@ class Statistics final : public Sink {
     const DetailStats* details = details_.Find(subgraph.slot);
     return details != nullptr && details->partial() ? details : nullptr;
   }
+  // Whether it has had counted runs that were nested in none of its session's.
+  bool IsOutermost(const SubgraphDef& subgraph) const {
+    return details_.Find(subgraph.slot) != nullptr;
+  }
+  const HeldRuns& held_runs() const { return held_runs_; }
   // What its ops' figures must be multiplied by to stand for all runs.
   double WeightOf(const SubgraphDef& subgraph) const {
     const DetailStats* details = DetailsAround(subgraph);
@@ -147,6 +153,7 @@ class Statistics final : public Sink {
   BySlot<SessionStats> sessions_;
   BySlot<SpanStats> subgraphs_;
   BySlot<DetailStats> details_;
+  HeldRuns held_runs_;
   BySlot<ItemRates> items_;
   BySlot<SpanStats> ops_;
   // What was inside cold runs.

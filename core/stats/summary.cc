@@ -1,6 +1,7 @@
 #include "core/stats/summary.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace ringtrace::internal {
@@ -18,6 +19,24 @@ int64_t Weighted(int64_t ns, double weight) {
       std::min(static_cast<double>(ns) * weight, 0x1p62));
 }
 
+double ShareWithoutOutliers(const Histogram& calls) {
+  const auto count = static_cast<double>(calls.count());
+  if (count < 2 || calls.max() / 2 <= calls.min()) return 1;
+  // Half a call less, lest rounding take the next rank.
+  const double rank = count - std::max(std::floor(count / 20), 1.0) - 0.5;
+  const int64_t median_ns = calls.Percentile(50);
+  const int64_t longest_ns = std::max(calls.Percentile(100 * rank / count),
+                                      SaturatingAdd(median_ns, median_ns));
+  if (calls.max() <= longest_ns) return 1;
+  double kept_ns = 0;
+  for (const Histogram::Bucket& bucket : calls.Buckets()) {
+    const int64_t middle_ns = bucket.low + (bucket.high - bucket.low) / 2;
+    kept_ns += static_cast<double>(bucket.count) *
+               static_cast<double>(std::min(middle_ns, longest_ns));
+  }
+  return std::min(kept_ns / static_cast<double>(calls.sum()), 1.0);
+}
+
 Rate GigaflopsOf(const OpDef& op, const Histogram& calls) {
   if (op.flops == 0) return {};
   return {
@@ -32,15 +51,23 @@ Share ShareOf(int64_t part, int64_t whole) {
   return 100 * static_cast<double>(part) / static_cast<double>(whole);
 }
 
+int64_t WithoutStalls(int64_t self_ns, const SpanStats& stats) {
+  double kept = ShareWithoutOutliers(stats.durations);
+  if (const auto use = stats.use.Figures(); use && use->preempted_ns > 0) {
+    kept = std::min(kept, 1 - static_cast<double>(use->preempted_ns) /
+                                  static_cast<double>(stats.durations.sum()));
+  }
+  return Weighted(self_ns, std::max(kept, 0.0));
+}
+
 Summary::Summary(const Catalog& catalog, const Statistics& statistics) {
-  int64_t all_ns = 0;
   for (const SessionDef& def : catalog.sessions()) {
     const SessionStats* stats = statistics.Of(def);
     SessionSummary& session = sessions.emplace_back();
     session.session = &def;
     session.stats = stats ? stats : &no_runs_;
     session.detailed_runs = session.stats->details.count();
-    all_ns = SaturatingAdd(all_ns, session.stats->details.total_ns());
+    session.own_ns = session.stats->details.total_ns();
     warmups += session.stats->warmups;
   }
   const auto charge = [&](const SubgraphDef* subgraph, const OpDef* op,
@@ -56,6 +83,7 @@ Summary::Summary(const Catalog& catalog, const Statistics& statistics) {
             ? cost.details->BetweenOpsNs()
             : Weighted(stats->self_ns, statistics.WeightOf(*subgraph));
     cost.share = ShareOf(cost.self_ns, session.stats->details.total_ns());
+    cost.steady_ns = op ? WithoutStalls(cost.self_ns, *stats) : cost.self_ns;
     cost.work =
         op ? GigaflopsOf(*op, stats->durations) : statistics.Items(*subgraph);
     session.self_ns = SaturatingAdd(session.self_ns, cost.self_ns);
@@ -79,9 +107,19 @@ Summary::Summary(const Catalog& catalog, const Statistics& statistics) {
     const SpanStats* stats = statistics.Of(def);
     if (stats) all_runs.Merge(stats->durations);
     if (!stats && ops_of[def.slot].empty()) continue;
-    sessions[def.session->slot].subgraphs.push_back(
-        {charge(&def, nullptr, stats ? stats : &no_spans_),
-         std::move(ops_of[def.slot])});
+    SessionSummary& session = sessions[def.session->slot];
+    SubgraphSummary subgraph = {
+        charge(&def, nullptr, stats ? stats : &no_spans_),
+        std::move(ops_of[def.slot]), statistics.IsOutermost(def)};
+    if (const auto* held = statistics.held_runs().In(def))
+      subgraph.held = *held;
+    for (const auto& [other, ns] : subgraph.held)
+      session.own_ns -= std::min(ns, session.own_ns);
+    session.is_mixed |=
+        subgraph.is_outermost &&
+        std::any_of(session.subgraphs.begin(), session.subgraphs.end(),
+                    [](const auto& other) { return other.is_outermost; });
+    session.subgraphs.push_back(std::move(subgraph));
   }
 
   const auto idle = [this](const SessionSummary& session) {
@@ -89,16 +127,24 @@ Summary::Summary(const Catalog& catalog, const Statistics& statistics) {
   };
   sessions.erase(std::remove_if(sessions.begin(), sessions.end(), idle),
                  sessions.end());
-  for (SessionSummary& session : sessions) {
-    session.share = ShareOf(session.stats->details.total_ns(), all_ns);
-  }
-  SortFalling(sessions, [](const SessionSummary& session) {
-    return session.stats->details.total_ns();
-  });
+  int64_t all_ns = 0;
+  for (const SessionSummary& session : sessions)
+    all_ns = SaturatingAdd(all_ns, session.own_ns);
+  for (SessionSummary& session : sessions)
+    session.share = ShareOf(session.own_ns, all_ns);
+  SortFalling(sessions,
+              [](const SessionSummary& session) { return session.own_ns; });
 
+  int64_t in_scopes_ns = 0;
   for (const NameDef& name : catalog.names()) {
     const SpanStats* stats = statistics.Of(name);
-    if (stats) scopes.push_back({&name, stats});
+    if (stats == nullptr) continue;
+    scopes.push_back({&name, stats, WithoutStalls(stats->self_ns, *stats)});
+    in_scopes_ns = SaturatingAdd(in_scopes_ns, stats->self_ns);
+  }
+  for (ScopeSummary& scope : scopes) {
+    if (sessions.empty())
+      scope.share = ShareOf(scope.stats->self_ns, in_scopes_ns);
   }
   SortFalling(scopes, [](const ScopeSummary& scope) {
     return scope.stats->durations.sum();

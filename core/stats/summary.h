@@ -16,14 +16,25 @@ namespace ringtrace::internal {
 using Share = std::optional<double>;
 Share ShareOf(int64_t part, int64_t whole);
 
+// The part of `self_ns` that is left without stalls. Those are the time for
+// which the calls were preempted or, if that is more, what the longest 5% of
+// them, or the longest one, took beyond both the others and twice the median.
+int64_t WithoutStalls(int64_t self_ns, const SpanStats& stats);
+
 // An op or, if `op` is null, the runs of a subgraph.
 struct Cost {
+  int64_t total_ns() const {
+    return details ? details->total_ns() : stats->durations.sum();
+  }
+
   const SubgraphDef* subgraph = nullptr;
   const OpDef* op = nullptr;
   const SpanStats* stats = nullptr;
   // Its self time in all runs: an estimate, if only some have their ops.
   int64_t self_ns = 0;
   Share share;  // That over its session's time.
+  // That without stalls, which one long call cannot make large.
+  int64_t steady_ns = 0;
   // An op's billions of floating-point operations, or the runs' items.
   Rate work;
   // For runs of which some went without ops or were slowed.
@@ -32,13 +43,19 @@ struct Cost {
 
 struct SubgraphSummary {
   Cost runs;
-  std::vector<Cost> ops;  // By self time.
+  std::vector<Cost> ops;      // By self time.
+  bool is_outermost = false;  // Some of its runs were.
+  HeldRuns::Times held = {};
 };
 
 struct SessionSummary {
   const SessionDef* session = nullptr;
   const SessionStats* stats = nullptr;
-  Share share;  // Its time over that of all sessions.
+  // Its time over that of all sessions, each without the runs that it held.
+  Share share;
+  int64_t own_ns = 0;
+  // Its outermost runs are of several subgraphs, and so have no one latency.
+  bool is_mixed = false;
   // Of all its ops and runs. It equals the session's time unless ops ran side
   // by side, or in an outermost run that is not counted.
   int64_t self_ns = 0;
@@ -51,6 +68,8 @@ struct SessionSummary {
 struct ScopeSummary {
   const NameDef* name = nullptr;
   const SpanStats* stats = nullptr;
+  int64_t steady_ns = 0;  // As in Cost.
+  Share share = {};  // Of the self time of all scopes, if there is no session.
 };
 
 // Holds what has been counted or warmed up. `stats` is never null, but may be

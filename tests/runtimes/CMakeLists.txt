@@ -30,7 +30,7 @@ endfunction()
 add_custom_target(runtime_tests)
 
 runtime_test(runtime_tflite_test
-  "${RINGTRACE_RUNTIMES}/tflite/lib/libtensorflow_cc.so" tflite_test.cc)
+  "${RINGTRACE_RUNTIMES}/tflite/lib/libtensorflow_cc.so" findings_test.cc tflite_test.cc)
 if(TARGET runtime_tflite_test)
   target_link_libraries(runtime_tflite_test PRIVATE tflite_model)
   target_compile_definitions(runtime_tflite_test PRIVATE

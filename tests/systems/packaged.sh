@@ -62,10 +62,9 @@ cross "$old" --driver-mode=gcc consumer/main.c "${flags[@]}" -o from_c
 expect_eq "pkg-config, with glibc alone" "$(observe ./from_c)" c_mark
 "${launcher[@]}" "$prefix/bin/ringtrace" report recorded.chrome.json | grep op_mark
 # The command looks for its libraries by its own path, which only qemu keeps.
-(
-  [[ $architecture != amd64 ]] || launcher=()
-  attach_to_stand_in "$prefix/bin/ringtrace" cross "$old" --driver-mode=gcc
-)
+[[ $architecture != amd64 ]] || launcher=()
+attach_to_stand_in "$prefix/bin/ringtrace" cross "$old" --driver-mode=gcc
+run_in "$bare"
 "${launcher[@]}" "$prefix/libexec/ringtrace/bench_whole_cost" floor | grep ^floor
 
 # The command reads stored traces as it does on x86-64.

@@ -49,8 +49,8 @@ check('states the figures of sessions and ops, and the drops', scene, async () =
   assert.match(await text('#warnings'), /: 12$/);
   assert.match(await text('#cards article:first-child'), /median of 4,999 runs.*max9\.000 ms/);
   assert.match(await text('#ops tbody tr:first-child td'),
-      /^\$0 Conv2D\|net \(session 0\) \/ main\|3\.007 s\|60\.1%\|4,999\|601\.5 µs\|.*\|8\.600 ms\|3\.007 s\|cpu$/);
-  assert.match(await text('#slow tbody td'), /\|3,333\|9\.000 ms\|.*\|\$0 Conv2D \+8\.000 ms\|/);
+      /^\$0 Conv2D\|3\.007 s\|60\.1%\|net \(session 0\) \/ main\|Conv2D\|4,999\|601\.5 µs\|.*\|8\.600 ms\|3\.007 s\|.*\|cpu$/);
+  assert.match(await text('#slow tbody td'), /\|3,333\|9\.000 ms\|.*\|\$0 Conv2D \+8 ms\|/);
 });
 
 check('thins long series out, and keeps their spikes and dips', scene, async () => {
@@ -75,7 +75,7 @@ check('sorts by mouse and keyboard, and searches', scene, async () => {
   assert.equal(await text('#ops th[aria-sort=ascending]'), 'Count');
   await page.fill('#search', 'NET body');
   assert.deepEqual(await opNames(), ['$0 Add']);
-  assert.equal(await text('#op-count'), '1 of 4 ops');
+  assert.equal(await text('#op-count'), '1 of 4 ops: 2.000 s of self time, 39.9% of their session');
   await page.fill('#search', '');
   assert.equal((await opNames()).length, 4);
 });
@@ -121,6 +121,108 @@ check('follows the theme, and fits a phone', scene, async () => {
   assert.ok(await page.$eval('html', html => html.scrollWidth <= 400));
 });
 
+const frames = `${scene}-frames`;
+const inView = selector => page.$eval(selector, cell => {
+  const {left, right} = cell.getBoundingClientRect();
+  const panel = cell.closest('.table').getBoundingClientRect();
+  return left >= panel.left && right <= panel.right;
+});
+
+check('names late frames first, with their source, in one kind of unit', frames, async () => {
+  await page.setViewportSize({width: 1280, height: 800});
+  assert.match(await page.title(), /scene-frames$/);
+  assert.match(await text('#findings p'), /^frame: 2 of 40 over 33 ms.*\$2 Conv \(stem\) of face/);
+  assert.match(await text('#slow tbody tr:first-child td'),
+      /^frame, late\|10\|42\.00 ms\|.*preempted: 30 ms \(median 0\)/);
+  assert.doesNotMatch(await text('#slow td'), /\d us/);
+});
+
+check('draws lanes with overlap, the deadline and the clock, and the rates', frames, async () => {
+  assert.deepEqual((await texts('#lanes .lane')).map(lane => lane.split(/[,:]| \(/)[0]),
+      ['frame', 'bert', 'llama', 'face', 'wide', 'Clock of core 0']);
+  assert.match(await text('#lanes .lane'), /600 to 1,800 MHz/);
+  assert.equal(await page.locator('#lanes .limit').count(), 1);
+  assert.equal(await page.locator('#lanes .peak').count(), 60);
+  assert.match(await text('#interference td'), /0 face\|2 llama\|20\|4\.0\d\d ms\|20\|/);
+  await page.hover('#roofline circle');
+  assert.match(await text('#tip'), /stem.*3\.6\d GFLOP\/s, 25\.0 FLOPs per byte/s);
+});
+
+check('opens a slow run in the timeline, with its time off the core and a tooltip', frames, async () => {
+  await page.selectOption('#subgraph', {index: 2});
+  await page.click('#slow tbody tr:nth-child(2)');
+  assert.equal(await page.inputValue('#subgraph'), 'frame');
+  assert.match(await text('canvas p'), /Run 15: 37\.00 ms, the one chosen$/);
+  assert.match(await text('#legend span'), /run or scope\|CONV_2D\|.*preempted/);
+  await page.hover('canvas', {position: {x: 20, y: 90}});
+  assert.match(await text('#tip'), /^\$2 Conv \(stem\): 4\.000 ms.*layer: stem.*CONV_2D.*\[1,64,64,24\]/s);
+});
+
+check('draws a trace of one run once', frames, async () => {
+  await page.selectOption('#subgraph', {label: 'wide (session 3) / main'});
+  assert.equal((await texts('canvas p')).length, 1);
+});
+
+check('keeps a name and its cost in view together', frames, async () => {
+  for (const width of [1280, 390]) {
+    await page.setViewportSize({width, height: 800});
+    assert.match((await opNames())[0], /query\/MatMul$/);
+    for (const column of [1, 2, 3]) {
+      assert.ok(await inView(`#ops tbody td:nth-child(${column})`), `${column} at ${width}`);
+    }
+    assert.ok(await page.$eval('html', html => html.scrollWidth <= html.clientWidth));
+  }
+  await page.setViewportSize({width: 1280, height: 800});
+});
+
+check('finds a session by its number, and sums what it finds', frames, async () => {
+  await page.fill('#search', 'session 2');
+  assert.deepEqual(await opNames(), ['$0 MUL_MAT']);
+  assert.match(await text('#op-count'), /^1 of 5,003 ops: 250\.0 ms of self time, 100\.0%/);
+  await page.fill('#search', 'layer 11');
+  assert.equal((await opNames()).length, 1);
+  await page.fill('#search', '');
+});
+
+check('goes back to the top of a table that is sorted or searched', frames, async () => {
+  const scroll = to => page.$eval('#ops .table', (panel, top) => {
+    if (top) panel.scrollTop = top;
+    return panel.scrollTop;
+  }, to);
+  assert.equal(await scroll(900), 900);
+  await page.click('#ops th:has-text("Mean") button');
+  assert.equal(await scroll(), 0);
+  assert.equal(await scroll(900), 900);
+  await page.fill('#search', 'add');
+  assert.equal(await scroll(), 0);
+});
+
+check('never has more than a page of rows to lay out', frames, async () => {
+  await page.click('#ops th:has-text("Op") button');
+  await page.click('#ops .pager button:has-text("Next")');
+  const names = await opNames();
+  assert.deepEqual([names.length, names[0]], [200, '$200 Add']);
+  assert.equal(await text('#ops .pager output'), '201 to 400 of 5,000');
+});
+
+check('shows what its controls say after Back', frames, async () => {
+  await page.selectOption('#subgraph', {label: 'face (session 0) / main'});
+  await page.fill('#search', 'stem');
+  await page.goto('about:blank');
+  await page.goBack();
+  await page.evaluate(() => new Promise(resolve => setTimeout(resolve, 50)));
+  assert.equal(await page.inputValue('#search'), 'stem');
+  assert.deepEqual(await opNames(), ['$2 Conv']);
+  assert.equal(await page.inputValue('#subgraph'), 'face (session 0) / main');
+  assert.match(await text('#latency figcaption'), /slowest 34\.00 ms in run 10/);
+});
+
+check('ranks and searches the scopes of a trace without runs', `${scene}-scopes`, async () => {
+  assert.match(await text('#ops tbody td'), /^inner\|3\.000 µs\|75\.0%\|.*outer\|1\.000 µs\|25\.0%/);
+  await page.fill('#search', 'out');
+  assert.equal(await text('#op-count'), '1 of 2 scopes: 1.000 µs of self time, 25.0% of all');
+});
+
 check('says when it is incomplete and empty', `${scene}-empty`, async () => {
   assert.match(await text('#warnings'), /Incomplete report.*No run, op or scope/);
   assert.equal(await page.locator('section:visible').count(), 0);
@@ -131,6 +233,7 @@ if (demo) {
     assert.equal(await text('#status'), '4 sessions · 12 runs · 0 dropped events');
     assert.equal((await opNames()).length, 3 * 64 + 5);
     assert.match(await text('#memory figcaption'), /Tracked live bytespeak [\d.]+ MiB; last 0 B/);
+    assert.match(await text('h2, h3'), /Subgraphs.*Memory by tag.*Counters/);
     for (const index of [1, 2, 3]) await page.selectOption('#subgraph', {index});
   });
 }

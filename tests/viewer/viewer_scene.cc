@@ -1,6 +1,6 @@
 // Writes PREFIX.chrome.json with the spans that viewers find hard. Each name is
-// "own<parent". Also writes PREFIX.html and PREFIX-empty.html, whose figures
-// check_page.mjs knows.
+// "own<parent". Also writes PREFIX.html and several PREFIX-*.html, whose
+// figures check_page.mjs knows.
 
 #include <random>
 
@@ -113,6 +113,75 @@ void PlayLongJob(Scene& scene, Sink& out) {
   out.OnCheckpoint(Checkpoint::kFinal);
 }
 
+// Frames of "face" and "bert" on one thread, of which two are late for being
+// preempted, beside "llama" in the second half. Session 3 has 5,000 ops.
+void PlayFrames(Scene& scene, Sink& out) {
+  constexpr int64_t kMs = 1'000'000;
+  Catalog& catalog = scene.trace.catalog;
+  OpDetails conv;
+  conv.type = "CONV_2D";
+  conv.layer = "stem";
+  conv.input_shapes = {{1, 128, 128, 3}};
+  conv.output_shapes = {{1, 64, 64, 24}};
+  conv.flops = 14'745'600;
+  const OpDef* const ops[] = {
+      catalog.AddOp(scene.AddSession("face"), 2, "Conv", conv),
+      catalog.AddOp(scene.AddSession("bert"), 0,
+                    "/bert/encoder/layer.11/attention/self/query/MatMul"),
+      catalog.AddOp(scene.AddSession("llama"), 0, "MUL_MAT")};
+  const ThreadInfo other = {scene.process, 102, catalog.AddName("other")};
+  const auto infer = [&](const OpDef* op, uint64_t number, int64_t begin,
+                         int64_t end, const ThreadInfo& thread) {
+    const RunInfo run = scene.NewRun(op->subgraph, number);
+    for (SpanEvent span :
+         {AtDepth(scene.OpSpan(run, op, begin, end), 2, true),
+          AtDepth(scene.RunSpan(run, begin, end, end - begin), 1, true)}) {
+      span.thread = &thread;
+      out.OnSpan(span);
+    }
+  };
+  int64_t now = kMs;
+  for (uint64_t frame = 0; frame < 40; ++frame, now += kMs) {
+    const int64_t begin = now;
+    const int64_t lost = frame == 10 ? 30 * kMs : frame == 15 ? 25 * kMs : 0;
+    if (lost > 0) {
+      out.OnOffCore({{now + kMs, &scene.thread, nullptr, ops[0]},
+                     now + kMs + lost,
+                     true,
+                     0,
+                     {nullptr, nullptr, lost}});
+    }
+    infer(ops[0], frame, begin, now += 4 * kMs + lost, scene.thread);
+    infer(ops[1], frame, begin + 4 * kMs + lost, now += 8 * kMs, scene.thread);
+    SpanEvent scope = scene.ScopeSpan("frame", begin, now);
+    scope.use.watched = true;
+    scope.use.preempted_ns = lost;
+    out.OnSpan(scope);
+    if (frame >= 20) infer(ops[2], frame - 20, begin - kMs / 2, now, other);
+    CounterEvent clock =
+        scene.Counter("cpu0 MHz", int64_t{frame < 30 ? 1800 : 600}, true);
+    clock.ns = now;
+    out.OnCounter(clock);
+  }
+  const SubgraphDef* const wide = scene.AddSession("wide");
+  const RunInfo run = scene.NewRun(wide, 0);
+  const int64_t begin = now;
+  for (uint32_t i = 0; i < 5000; ++i, now += 100) {
+    out.OnSpan(scene.OpSpan(run, catalog.AddOp(wide, i, "Add"), now,
+                            now + 1 + i % 99));
+  }
+  out.OnSpan(scene.RunSpan(run, begin, now, now - begin));
+  out.OnCheckpoint(Checkpoint::kFinal);
+}
+
+void PlayScopes(Scene& scene, Sink& out) {
+  SpanEvent outer = scene.ScopeSpan("outer", 0, 4000);
+  outer.self_ns = 1000;
+  out.OnSpan(scene.ScopeSpan("inner", 0, 3000));
+  out.OnSpan(outer);
+  out.OnCheckpoint(Checkpoint::kFinal);
+}
+
 void PlayNothingYet(Scene& /*scene*/, Sink& out) {
   out.OnCheckpoint(Checkpoint::kRefresh);
 }
@@ -122,6 +191,7 @@ bool WriteScene(const char* format, const std::string& prefix,
   Scene scene;
   Config config;
   config.formats = {format};
+  if (play == PlayFrames) config.deadlines = "frame=33ms";
   Problems problems;
   Outputs outputs(config, prefix, scene.trace, problems);
   play(scene, outputs);
@@ -138,6 +208,8 @@ int main(int argc, char** argv) {
   const bool written =
       internal::WriteScene("chrome", prefix, internal::PlayHardSpans) &&
       internal::WriteScene("html", prefix, internal::PlayLongJob) &&
+      internal::WriteScene("html", prefix + "-frames", internal::PlayFrames) &&
+      internal::WriteScene("html", prefix + "-scopes", internal::PlayScopes) &&
       internal::WriteScene("html", prefix + "-empty", internal::PlayNothingYet);
   return written ? 0 : 1;
 }

@@ -9,7 +9,7 @@ target_link_libraries(ringtrace_diff PUBLIC ringtrace_internal)
 # The library has taken the target name "ringtrace".
 add_executable(ringtrace_cli
   advice.cc attachment.cc conversion.cc convert.cc diff/diff.cc doctor.cc inputs.cc
-  main.cc record.cc recover.cc report.cc report_tables.cc staging.cc terminal.cc)
+  main.cc record.cc recover.cc report.cc report_tables.cc report_views.cc staging.cc terminal.cc)
 set_target_properties(ringtrace_cli PROPERTIES
   OUTPUT_NAME ringtrace UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(ringtrace_cli PRIVATE

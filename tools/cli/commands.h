@@ -19,6 +19,7 @@ struct OutputFlags {
   std::string formats;  // Empty for the default.
   std::optional<uint64_t> warmup;
   std::string warmup_by;
+  std::vector<std::string> deadlines;
 };
 
 struct RecordFlags {
@@ -32,17 +33,20 @@ int RecordCommand(const RecordFlags& flags);
 struct ReportFlags {
   std::vector<std::string> files;
   std::string format = "text";
-  std::string sort = "self";
+  std::string sort;  // Empty for the format's default.
   int64_t top = -1;  // 0 for all rows; negative for the format's default.
   std::vector<std::string> sessions;
   std::vector<std::string> subgraphs;
   std::vector<std::string> ops;
   bool by_type = false;
+  bool by_layer = false;
+  bool by_role = false;
+  std::vector<std::string> deadlines;
   std::optional<uint64_t> warmup;
   std::string warmup_by;
   bool follow = false;
 };
-int ReportCommand(const ReportFlags& flags);
+int ReportCommand(const ReportFlags& given);
 
 struct ConvertFlags {
   std::vector<std::string> files;

@@ -1,6 +1,7 @@
 #include "tools/cli/conversion.h"
 
 #include <csignal>
+#include <cstdlib>
 #include <limits>
 
 #include "absl/strings/match.h"
@@ -16,6 +17,24 @@
 
 namespace ringtrace::internal {
 
+bool ApplyDeadlines(const std::vector<std::string>& flags, Config& config) {
+  const auto set = [&config](const char* source, absl::string_view text) {
+    const std::string error = SetOption("RINGTRACE_DEADLINES", text, config);
+    if (!error.empty())
+      Tell(absl::StrReplaceAll(error, {{"RINGTRACE_DEADLINES", source}}));
+    return error.empty();
+  };
+  // A bad variable is only told of, as in a recording.
+  set("RINGTRACE_DEADLINES",
+      absl::NullSafeStringView(std::getenv("RINGTRACE_DEADLINES")));
+  if (flags.empty()) return true;
+  const std::string earlier = config.deadlines;
+  const std::string given = absl::StrJoin(flags, ",");
+  return set("--deadline", given.empty() ? "=" : given) &&
+         set("--deadline",
+             absl::StrCat(earlier, earlier.empty() ? "" : ",", given));
+}
+
 bool ApplyOutputFlags(const OutputFlags& flags, Config& config) {
   if (flags.prefix.empty()) {
     Tell("-o needs the start of a file name, such as trace");
@@ -23,6 +42,7 @@ bool ApplyOutputFlags(const OutputFlags& flags, Config& config) {
   }
   config.output = flags.prefix;
   if (absl::EndsWith(config.output, "/")) config.output += "trace";
+  if (!ApplyDeadlines(flags.deadlines, config)) return false;
   if (flags.formats.empty()) return true;
   const std::string error =
       SetOption("RINGTRACE_FORMATS", flags.formats, config);
@@ -48,6 +68,7 @@ int WriteOutputs(const OutputFlags& flags,
       {"RINGTRACE_OUTPUT", ""},
       {"RINGTRACE_FORMATS", ""},
       {"RINGTRACE_WARMUP", ""},
+      {"RINGTRACE_DEADLINES", ""},
       {"RINGTRACE_FLIGHT_LIMIT_US", ""}};
   Problems bad_variables;
   ReadEnvironment(kNotInherited, config, bad_variables);

@@ -14,6 +14,9 @@
 
 namespace ringtrace::internal {
 
+// Those of the variable, and then of the flags. Returns false after saying why.
+bool ApplyDeadlines(const std::vector<std::string>& flags, Config& config);
+
 // Sets the prefix and the formats. Says why if it returns false.
 [[nodiscard]] bool ApplyOutputFlags(const OutputFlags& flags, Config& config);
 

@@ -76,6 +76,7 @@ bool ReadInputs(const std::vector<std::string>& paths,
     for (auto part = std::next(first); part != input.paths.end(); ++part) {
       options.later_parts.push_back(part->second);
     }
+    trace.sources.push_back(first->second);
     if (!ReadInput(first->second, options, trace, sink, notes)) return false;
   }
   return true;

@@ -47,6 +47,14 @@ void AddWarmup(CLI::App& app, Flags& flags) {
       ->transform(OneOf({"session", "model"}));
 }
 
+void AddDeadlines(CLI::App& app, std::vector<std::string>& deadlines) {
+  app.add_option(
+         "--deadline", deadlines,
+         "How long a scope or a session's run may take, as in frame=33ms")
+      ->type_name("NAME=TIME")
+      ->allow_extra_args(false);
+}
+
 void AddFormat(CLI::App& app, std::string& format) {
   app.add_option("--format", format, "text (the default), csv or json")
       ->type_name("FORMAT")
@@ -69,6 +77,7 @@ CLI::Option* AddOutput(CLI::App& app, OutputFlags& flags) {
          "A comma list, such as html,perfetto; by default chrome,markdown,snpe")
       ->type_name("LIST");
   AddWarmup(app, flags);
+  AddDeadlines(app, flags.deadlines);
   return prefix;
 }
 
@@ -100,12 +109,14 @@ Action DeclareReport(CLI::App& app) {
   const auto flags = std::make_shared<ReportFlags>();
   AddFiles(app, flags->files);
   AddFormat(app, flags->format);
-  app.add_option("--sort", flags->sort,
-                 "self (the default), total, mean, p50, p90, p99, max, count, "
-                 "name or place")
+  app.add_option(
+         "--sort", flags->sort,
+         "steady (self time without stalls; the default as text), self (the "
+         "default otherwise), total, mean, p50, p90, p99, max, count, name or "
+         "place")
       ->type_name("KEY")
-      ->transform(OneOf({"self", "total", "mean", "p50", "p90", "p99", "max",
-                         "count", "name", "place"}));
+      ->transform(OneOf({"steady", "self", "total", "mean", "p50", "p90", "p99",
+                         "max", "count", "name", "place"}));
   AddCount(app, "--top", flags->top,
            "The first N rows, or 0 for all; by default 20 as text, else all");
   AddFilter(app, "--session", flags->sessions,
@@ -113,7 +124,15 @@ Action DeclareReport(CLI::App& app) {
   AddFilter(app, "--subgraph", flags->subgraphs,
             "Only subgraphs of this number or name");
   AddFilter(app, "--op", flags->ops, "Only ops of this number, name or type");
-  app.add_flag("--by-type", flags->by_type, "One row for each type of op");
+  CLI::Option* const by_type =
+      app.add_flag("--by-type", flags->by_type, "One row for each type of op");
+  CLI::Option* const by_layer = app.add_flag("--by-layer", flags->by_layer,
+                                             "One row for each block of layers")
+                                    ->excludes(by_type);
+  app.add_flag("--by-role", flags->by_role,
+               "One row for ops whose names differ only in their numbers")
+      ->excludes(by_type, by_layer);
+  AddDeadlines(app, flags->deadlines);
   AddWarmup(app, *flags);
   app.add_flag("--follow", flags->follow,
                "Refresh from a growing capture, until its end or Ctrl-C");
@@ -176,6 +195,7 @@ constexpr CommandRow kCommandRows[] = {
     {"report", "Print where the time went", DeclareReport,
      "  ringtrace report trace.chrome.json\n"
      "  ringtrace report run.rtrace --by-type --warmup 3\n"
+     "  ringtrace report run.rtrace --deadline frame=33ms\n"
      "  ringtrace report run.rtrace --op 'Conv*' --sort p99 --top 5\n"
      "  ringtrace report onnxruntime_profile.json --format csv >ops.csv\n"
      "  ringtrace report run.rtrace --follow"},

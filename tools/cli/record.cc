@@ -220,6 +220,8 @@ int RecordCommand(const RecordFlags& flags) {
     setenv("RINGTRACE_WARMUP", absl::StrCat(*output.warmup).c_str(), 1);
   }
 
+  if (!output.deadlines.empty())
+    setenv("RINGTRACE_DEADLINES", config.deadlines.c_str(), 1);
   if (!flags.detail.empty())
     setenv("RINGTRACE_DETAIL", flags.detail.c_str(), 1);
 

@@ -12,7 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/stats/summary.h"
-#include "writers/text/caveats.h"
+#include "tools/cli/terminal.h"
 #include "writers/text/columns.h"
 
 namespace ringtrace::internal {
@@ -52,29 +52,43 @@ bool PassesByName(const ReportFlags& flags, const std::string& name) {
          Passes(flags.ops, {name});
 }
 
-// One line for each type in each session. `sums` keeps their figures.
-std::vector<OpRow> GroupByType(const std::vector<OpRow>& lines,
-                               std::deque<SpanStats>& sums) {
+// One line for each group in each session. `sums` keeps their figures, and
+// `names` their names.
+std::vector<OpRow> GroupLines(const std::vector<OpRow>& lines,
+                              Grouping grouping, std::deque<SpanStats>& sums,
+                              std::deque<std::string>& names) {
+  std::map<uint32_t, std::vector<const OpRow*>> by_session;
+  for (const OpRow& line : lines)
+    by_session[line.session->slot].push_back(&line);
   std::vector<OpRow> groups;
-  std::map<std::pair<const SessionDef*, absl::string_view>, size_t> found;
-  for (const OpRow& line : lines) {
-    const auto [entry, added] =
-        found.try_emplace({line.session, line.type}, groups.size());
-    if (added) {
-      groups.push_back({line.session, nullptr, nullptr, line.type, line.type,
-                        line.backend, &sums.emplace_back()});
+  for (const auto& [slot, own] : by_session) {
+    std::vector<const OpDef*> ops;
+    for (const OpRow* line : own) ops.push_back(line->op);
+    const std::vector<std::string> of_ops = GroupNames(ops, grouping);
+    std::map<absl::string_view, size_t> found;
+    for (size_t i = 0; i < own.size(); ++i) {
+      const OpRow& line = *own[i];
+      const auto [entry, added] = found.try_emplace(of_ops[i], groups.size());
+      if (added) {
+        const std::string& name =
+            names.emplace_back(PartName({TimePart::Kind::kOps, of_ops[i]}));
+        groups.push_back({line.session, nullptr, nullptr, name, line.type,
+                          line.backend, &sums.emplace_back()});
+      }
+      OpRow& group = groups[entry->second];
+      SpanStats& sum = sums[entry->second];
+      sum.durations.Merge(line.stats->durations);
+      sum.self_ns = SaturatingAdd(sum.self_ns, line.stats->self_ns);
+      sum.use.Merge(line.stats->use);
+      sum.sampled += line.stats->sampled;
+      sum.faults += line.stats->faults;
+      group.self_ns = SaturatingAdd(group.self_ns, line.self_ns);
+      group.steady_ns = SaturatingAdd(group.steady_ns, line.steady_ns);
+      group.gigaflops.Add(line.gigaflops.amount, line.gigaflops.ns);
+      if (group.type != line.type) group.type = "(several)";
+      if (group.backend != line.backend) group.backend = {};
+      if (line.share) group.share = group.share.value_or(0) + *line.share;
     }
-    OpRow& group = groups[entry->second];
-    SpanStats& sum = sums[entry->second];
-    sum.durations.Merge(line.stats->durations);
-    sum.self_ns = SaturatingAdd(sum.self_ns, line.stats->self_ns);
-    group.self_ns = SaturatingAdd(group.self_ns, line.self_ns);
-    sum.use.Merge(line.stats->use);
-    sum.sampled += line.stats->sampled;
-    sum.faults += line.stats->faults;
-    group.gigaflops.Add(line.gigaflops.amount, line.gigaflops.ns);
-    if (group.backend != line.backend) group.backend = {};
-    if (line.share) group.share = group.share.value_or(0) + *line.share;
   }
   return groups;
 }
@@ -89,13 +103,14 @@ std::tuple<double, absl::string_view, uint32_t, uint32_t> SortKey(
   }
   const Histogram& times = line.stats->durations;
   if (sort == "mean") return {-times.Mean(), "", 0, 0};
-  const int64_t value = sort == "total"   ? times.sum()
-                        : sort == "p50"   ? times.Percentile(50)
-                        : sort == "p90"   ? times.Percentile(90)
-                        : sort == "p99"   ? times.Percentile(99)
-                        : sort == "max"   ? times.max()
-                        : sort == "count" ? static_cast<int64_t>(times.count())
-                                          : line.self_ns;
+  const int64_t value = sort == "total"    ? times.sum()
+                        : sort == "steady" ? line.steady_ns
+                        : sort == "p50"    ? times.Percentile(50)
+                        : sort == "p90"    ? times.Percentile(90)
+                        : sort == "p99"    ? times.Percentile(99)
+                        : sort == "max"    ? times.max()
+                        : sort == "count"  ? static_cast<int64_t>(times.count())
+                                           : line.self_ns;
   return {-static_cast<double>(value), "", 0, 0};
 }
 
@@ -125,35 +140,127 @@ void FitOpsToText(const std::vector<OpRow>& lines, absl::string_view sort,
   if (!backends) table.Hide({"backend"});
   if (!types) table.Hide({"type"});
   if (sort != "max") table.Hide({"max"});
-  if (!layers) return;
+  if (!subgraphs && layers) table.Hide({"subgraph"});
   // Layers and shapes take room, so these make way unless they matter.
-  if (!subgraphs) table.Hide({"subgraph"});
   for (const absl::string_view spare : {"p50", "p90", "total", "self"}) {
-    if (spare != sort) table.Hide({spare});
+    if (layers && spare != sort && (spare != "self" || sort != "steady"))
+      table.Hide({spare});
+  }
+  table.Shorten({"layer"}, 40);
+  // Its number tells it apart, and the first table has its whole name.
+  if (TerminalWidth() < 160) table.Shorten({"session"}, 14);
+  table.Spare({"covered", "data", "backend", "p90", "total", "faults", "output",
+               "count", "type", "p50", "mean on core", "p99", "self", "sum",
+               "GFLOP/s", "subgraph", "pid"});
+}
+
+// What a session's shares are of, and the parts of it that are in no op.
+struct Whole {
+  int64_t ns = 0;
+  std::map<std::string, int64_t> beside_ops;
+};
+
+std::map<const SessionDef*, Whole> WholesOf(const Answers& answers) {
+  std::map<const SessionDef*, Whole> wholes;
+  for (const Breakdown& breakdown : answers.breakdowns) {
+    Whole& whole = wholes[breakdown.session];
+    whole.ns = SaturatingAdd(whole.ns, breakdown.runs_ns);
+    for (const TimePart& part : breakdown.By(Grouping::kType)) {
+      if (part.kind != TimePart::Kind::kOps &&
+          part.kind != TimePart::Kind::kStalls)
+        whole.beside_ops[PartName(part)] += part.ns;
+    }
+  }
+  return wholes;
+}
+
+// With these rows, each session's shares add up.
+void AddRemainders(const std::vector<OpRow>& lines, size_t shown,
+                   const std::map<const SessionDef*, Whole>& wholes,
+                   std::map<const SessionDef*, double>& sums, Table& table) {
+  constexpr size_t kMostSessions = 4;
+  std::vector<const SessionDef*> sessions;
+  for (size_t i = 0; i < shown; ++i) {
+    if (!absl::c_linear_search(sessions, lines[i].session))
+      sessions.push_back(lines[i].session);
+    if (sessions.size() > kMostSessions) return;
+  }
+  for (const SessionDef* session : sessions) {
+    const auto whole = wholes.find(session);
+    if (whole == wholes.end()) continue;
+    const auto add = [&](const std::string& name, int64_t ns, Share share) {
+      AddSessionName(session, table.AddRow());
+      table.Show("op", Cell::Text(name))
+          .Show("self", Cell::Time(ns))
+          .Add("share_percent", "share", Cell::Percent(share))
+          .Show("sum", Cell::Percent(sums[session] += share.value_or(0)));
+    };
+    OpRow others;
+    size_t count = 0;
+    for (size_t i = shown; i < lines.size(); ++i) {
+      if (lines[i].session != session) continue;
+      ++count;
+      others.self_ns = SaturatingAdd(others.self_ns, lines[i].self_ns);
+      others.share = others.share.value_or(0) + lines[i].share.value_or(0);
+    }
+    if (count > 0)
+      add(absl::StrCat("(", count, " more)"), others.self_ns, others.share);
+    for (const auto& [name, ns] : whole->second.beside_ops)
+      add(name, ns, ShareOf(ns, whole->second.ns));
   }
 }
 
-Table SortedOpTable(const std::vector<OpRow>& lines, const ReportFlags& flags) {
+Table SortedOpTable(const std::vector<OpRow>& lines, const ReportFlags& flags,
+                    const std::map<const SessionDef*, Whole>& wholes) {
   std::vector<std::pair<decltype(SortKey({}, "")), size_t>> order;
   order.reserve(lines.size());
   for (const OpRow& line : lines) {
     order.emplace_back(SortKey(line, flags.sort), order.size());
   }
   std::sort(order.begin(), order.end());
+  std::vector<OpRow> sorted;
+  sorted.reserve(lines.size());
+  for (const auto& [key, i] : order) sorted.push_back(lines[i]);
+  const size_t shown = TopRows(flags, sorted.size());
   Table table;
-  for (const auto& [key, i] : order) AddOpColumns(lines[i], table.AddRow());
-  if (flags.format == "text") FitOpsToText(lines, flags.sort, table);
+  std::map<const SessionDef*, double> sums;
+  for (size_t i = 0; i < shown; ++i) {
+    const OpRow& line = sorted[i];
+    AddOpColumns(line, table.AddRow());
+    table.Show("sum",
+               Cell::Percent(sums[line.session] += line.share.value_or(0))
+                   .If(line.share.has_value()));
+  }
+  if (flags.format != "text") return table;
+  if (flags.ops.empty()) AddRemainders(sorted, shown, wholes, sums, table);
+  table.MoveAfter("sum", "share");
+  FitOpsToText(lines, flags.sort, table);
   return table;
 }
 
 }  // namespace
 
-ReportTables::ReportTables(const ReportFlags& flags, const Trace& trace,
-                           const Analysis& analysis) {
-  const Summary summary(trace.catalog, analysis.statistics());
-  has_ops = !summary.ops.empty();
-  caveats = DetailCaveats(summary);
+std::optional<Grouping> GroupingOf(const ReportFlags& flags) {
+  if (flags.by_type) return Grouping::kType;
+  if (flags.by_layer) return Grouping::kLayer;
+  return flags.by_role ? std::optional(Grouping::kRole) : std::nullopt;
+}
 
+size_t TopRows(const ReportFlags& flags, size_t all) {
+  constexpr uint64_t kDefaultTextRows = 20;
+  const uint64_t top = flags.top > 0 ? static_cast<uint64_t>(flags.top)
+                       : flags.top < 0 && flags.format == "text"
+                           ? kDefaultTextRows
+                           : all;
+  return static_cast<size_t>(std::min<uint64_t>(top, all));
+}
+
+ReportTables::ReportTables(const ReportFlags& flags, const Trace& trace,
+                           const Analysis& analysis)
+    : summary(trace.catalog, analysis.statistics()),
+      answers(analysis, summary, [&flags](const SubgraphDef& subgraph) {
+        return Passes(flags, subgraph);
+      }) {
   for (const SessionSummary& session : summary.sessions) {
     if (!Passes(flags, *session.session)) continue;
     AddSessionColumns(session, sessions.AddRow());
@@ -165,13 +272,20 @@ ReportTables::ReportTables(const ReportFlags& flags, const Trace& trace,
     }
   }
 
+  const std::map<const SessionDef*, Whole> wholes = WholesOf(answers);
   std::vector<OpRow> lines;
   for (const Cost& cost : summary.ops) {
-    if (Passes(flags, *cost.op)) lines.push_back(OpRow::Of(cost));
+    if (!Passes(flags, *cost.op)) continue;
+    OpRow& line = lines.emplace_back(OpRow::Of(cost));
+    if (!flags.subgraphs.empty())
+      line.share = ShareOf(line.self_ns, wholes.at(line.session).ns);
   }
   std::deque<SpanStats> sums;
-  if (flags.by_type) lines = GroupByType(lines, sums);
-  ops = SortedOpTable(lines, flags);
+  std::deque<std::string> names;
+  if (const std::optional<Grouping> grouping = GroupingOf(flags))
+    lines = GroupLines(lines, *grouping, sums, names);
+  all_ops = lines.size();
+  ops = SortedOpTable(lines, flags, wholes);
 
   lines.clear();
   for (const ScopeSummary& scope : summary.scopes) {
@@ -179,7 +293,8 @@ ReportTables::ReportTables(const ReportFlags& flags, const Trace& trace,
       lines.push_back(OpRow::Of(scope));
     }
   }
-  scopes = SortedOpTable(lines, flags);
+  all_scopes = lines.size();
+  scopes = SortedOpTable(lines, flags, {});
 
   for (const PacketRow& row : analysis.packets().Rows()) {
     if (PassesByName(flags, row.calculator)) {
@@ -207,15 +322,8 @@ ReportTables::ReportTables(const ReportFlags& flags, const Trace& trace,
        {&sessions, &sessions_use, &subgraphs, &ops, &core_types}) {
     if (trace.catalog.processes().size() < 2) table->Hide({"pid"});
   }
-
-  for (SlowRun& run : analysis.slow_runs().Explain()) {
-    if (Passes(flags, *run.info.subgraph)) slow_runs.push_back(std::move(run));
-  }
-  std::stable_sort(slow_runs.begin(), slow_runs.end(),
-                   [](const SlowRun& a, const SlowRun& b) {
-                     return a.duration_ns - a.median_ns >
-                            b.duration_ns - b.median_ns;
-                   });
+  for (Table* table : {&sessions, &subgraphs})
+    table->Spare({"p90", "self", "mean", "total", "warm-ups"});
 }
 
 }  // namespace ringtrace::internal

@@ -4,33 +4,42 @@
 #define RINGTRACE_TOOLS_CLI_REPORT_TABLES_H_
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/model/trace.h"
 #include "core/stats/analysis.h"
 #include "tools/cli/commands.h"
+#include "writers/text/answers.h"
 #include "writers/text/table.h"
 
 namespace ringtrace::internal {
 
+std::optional<Grouping> GroupingOf(const ReportFlags& flags);
+
 struct ReportTables {
+  // `flags` have a sort key.
   ReportTables(const ReportFlags& flags, const Trace& trace,
                const Analysis& analysis);
 
+  const Summary summary;
+  const Answers answers;
   Table sessions;
   Table sessions_use;  // For text, which has no room for it in `sessions`.
   Table subgraphs;
-  Table ops;
+  Table ops;  // Cut to the rows that were asked for, as are the next two.
   Table scopes;
   Table calculators;
+  size_t all_ops = 0;
+  size_t all_scopes = 0;
   Table core_types;
   Table page_faults;
-  std::vector<SlowRun> slow_runs;  // The most over their median first.
-  std::vector<std::string> caveats;
-  bool has_ops = false;    // Before the filters.
   bool has_items = false;  // In `subgraphs`.
 };
+
+// How many rows of `all` are asked for.
+size_t TopRows(const ReportFlags& flags, size_t all);
 
 }  // namespace ringtrace::internal
 

@@ -1,5 +1,6 @@
 #include "tools/cli/terminal.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,12 +10,14 @@
 #include <cstring>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "core/record/clock.h"
 #include "tools/cli/commands.h"
 #include "writers/text/escape.h"
+#include "writers/text/fit.h"
 #include "writers/text/table_views.h"
 
 namespace ringtrace::internal {
@@ -31,6 +34,18 @@ void PrintErr(const std::string& text) {
 
 }  // namespace
 
+size_t TerminalWidth() {
+  constexpr size_t kNarrowest = 40;
+  size_t width = 0;
+  if (winsize size = {};
+      !absl::SimpleAtoi(absl::NullSafeStringView(std::getenv("COLUMNS")),
+                        &width) &&
+      ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) {
+    width = size.ws_col;
+  }
+  return width == 0 ? SIZE_MAX : std::max(width, kNarrowest);
+}
+
 bool IsRichTerminal(int fd) {
   return isatty(fd) == 1 &&
          absl::NullSafeStringView(std::getenv("NO_COLOR")).empty() &&
@@ -44,11 +59,17 @@ std::string Tinted(Tint tint, absl::string_view text) {
   return absl::StrCat("\x1b[", static_cast<int>(tint), "m", text, "\x1b[0m");
 }
 
+std::string Heading(absl::string_view title) {
+  std::string lines = Wrapped(title, TerminalWidth(), 0);
+  lines.pop_back();
+  return Tinted(Tint::kBold, lines) + "\n";
+}
+
 std::string TitledTable(absl::string_view title, const Table& table,
                         Tint tint) {
   if (table.empty()) return "";
-  const std::vector<std::string> lines = TableTextLines(table);
-  std::string out = Tinted(Tint::kBold, title) + "\n";
+  const std::vector<std::string> lines = TableTextLines(table, TerminalWidth());
+  std::string out = Heading(title);
   for (size_t i = 0; i < lines.size(); ++i) {
     absl::StrAppend(&out, Tinted(i == 0 ? Tint::kPlain : tint, lines[i]), "\n");
   }

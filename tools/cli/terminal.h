@@ -16,11 +16,17 @@ namespace ringtrace::internal {
 // Whether `fd` is a terminal that may get colour and cursor movements.
 bool IsRichTerminal(int fd);
 
+// COLUMNS, or the width of the terminal on stdout. SIZE_MAX if there is none.
+size_t TerminalWidth();
+
 // ANSI's codes.
 enum class Tint : uint8_t { kPlain = 0, kBold = 1, kRed = 31, kGreen = 32 };
 
 // For stdout; unchanged unless that is a rich terminal.
 std::string Tinted(Tint tint, absl::string_view text);
+
+// In bold, and with its newline.
+std::string Heading(absl::string_view title);
 
 // The title, the table with its rows in `tint`, and a blank line. Nothing if
 // there is no row.

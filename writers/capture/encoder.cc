@@ -185,6 +185,7 @@ void CaptureEncoder::OnStart(const ProcessInfo& process) {
   }
   start.Add(Field::kWarmup, warmup_);
   start.Add(Field::kWarmupByModel, process.warmup_by_model);
+  start.Add(Field::kDeadlines, process.deadlines);
   start.Add(Field::kUsageSource, process.usage_source);
   start.Add(Field::kWhyNotKernel, process.why_not_kernel);
   Open(capture::kDescriptions);

@@ -62,6 +62,7 @@ enum class StartField : uint32_t {
   kUsageSource,
   kWhyNotKernel,
   kWarmupByModel,
+  kDeadlines,
 };
 enum class DefinitionField : uint32_t {
   kType = 1,

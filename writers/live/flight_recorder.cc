@@ -117,11 +117,10 @@ void FlightRecorder::OnSpan(const SpanEvent& span) {
   if (span.run != nullptr) entry.run = *span.run;
 
   const int64_t limit_ns = context_.config.flight_limit_us * 1000;
-  if (span.kind != SpanKind::kRun || limit_ns == 0 ||
-      span.duration_ns() <= limit_ns || !span.is_latency() ||
-      !span.run->outermost()) {
-    return;
-  }
+  const bool is_slow = span.kind == SpanKind::kRun && limit_ns > 0 &&
+                       span.duration_ns() > limit_ns && span.is_latency() &&
+                       span.run->outermost();
+  if (!is_slow && !context_.analysis.span_is_late()) return;
   const std::string refusal = Dump(context_.problems);
   if (!refusal.empty() && !std::exchange(said_limit_, true)) Say(refusal);
 }

@@ -14,6 +14,8 @@ AnalysisOptions AnalysisOptionsOf(const Config& config) {
   options.table_runs = static_cast<uint64_t>(config.table_runs);
   options.packets =
       ParseProfilerConfig(config.mediapipe).value_or(options.packets);
+  options.deadlines =
+      ParseDeadlines(config.deadlines).value_or(options.deadlines);
   unsigned needs = 0;
   for (const OutputFormat& format : OutputFormats()) {
     if (config.Wants(format.name)) needs |= format.needs;

@@ -37,11 +37,13 @@ Pipeline::Pipeline(const Config& config, const std::string& prefix,
   // A capture alone is the cheapest output because no op is assembled.
   assembles_ = config.formats.size() > sinks_.size();
   warmup_by_model_ = config.warmup_by == "model";
+  deadlines_ = config.deadlines;
 }
 
 void Pipeline::OnStart(const ProcessInfo& given) {
   ProcessInfo process = given;
   process.warmup_by_model = warmup_by_model_;
+  process.deadlines = deadlines_;
   for (RecordSink* sink : sinks_) sink->OnStart(process);
   assembler_.OnStart(process);
 }

@@ -72,6 +72,7 @@ class Pipeline final : public RecordSink {
       false;  // A listener has come, and needs every event from then on.
   bool keeps_more_ = false;
   bool warmup_by_model_ = false;
+  std::string deadlines_;
   FaultCounts swept_faults_;
   bool stale_ = true;
   int unsettled_sweeps_ = 0;  // Until the last news has become events.

@@ -1,130 +1,27 @@
 #include "writers/report/html_data.h"
 
-#include <initializer_list>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/stats/memory/summary.h"
 #include "core/stats/summary.h"
+#include "writers/report/html_json.h"
+#include "writers/report/html_runs.h"
+#include "writers/report/sections.h"
+#include "writers/text/answer_tables.h"
 #include "writers/text/caveats.h"
 #include "writers/text/columns.h"
 #include "writers/text/escape.h"
 #include "writers/text/faults.h"
+#include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
 #include "writers/text/table_views.h"
-#include "writers/text/titles.h"
 
 namespace ringtrace::internal {
 namespace {
 
-// Values are JSON already.
-std::string PageObject(
-    std::initializer_list<std::pair<const char*, std::string>> fields) {
-  std::string json = "{";
-  for (const auto& [key, value] : fields) {
-    absl::StrAppend(&json, json.size() > 1 ? ",\"" : "\"", key, "\":", value);
-  }
-  return json += '}';
-}
-
-// Leaves out the items for which `format` gives nothing.
-template <typename Items, typename Format>
-std::string PageList(const Items& items, Format format) {
-  std::string json = "[";
-  for (const auto& item : items) {
-    const std::string value = format(item);
-    if (!value.empty())
-      absl::StrAppend(&json, json.size() > 1 ? "," : "", value);
-  }
-  return json += ']';
-}
-
-template <typename First, typename... Rest>
-std::string PageTuple(const First& first, const Rest&... rest) {
-  std::string json = absl::StrCat("[", first);
-  (absl::StrAppend(&json, ",", rest), ...);
-  return json += ']';
-}
-
-std::string PageBool(bool value) { return value ? "true" : "false"; }
-
-std::string PageSeries(const Envelope& series) {
-  return PageList(series.bins(), [](const Envelope::Bin& bin) {
-    return PageTuple(bin.first_x, bin.last_x, bin.max_x, bin.min, bin.max,
-                     bin.last);
-  });
-}
-
-std::string PageTrack(const KeptSpan& span) {
-  if (span.placement == Placement::kDevice) {
-    return absl::StrCat("device ", span.name ? span.name->text : "");
-  }
-  const std::string& name = span.thread.name->text;
-  return absl::StrCat(
-      name, name.empty() ? "" : ", ", "thread ", span.thread.tid,
-      span.placement == Placement::kDetached ? ", detached" : "");
-}
-
-std::string PageSpanName(const KeptSpan& span) {
-  const std::string name = span.kind == SpanKind::kOp ? LabelWithLayer(*span.op)
-                           : span.kind == SpanKind::kRun
-                               ? SubgraphTitle(*span.subgraph)
-                               : span.name->text;
-  // In the order of Ending.
-  constexpr const char* kMarks[] = {"", " (unfinished)", " (the clock jumped)",
-                                    " (cut)"};
-  return name + kMarks[static_cast<size_t>(span.ending)];
-}
-
-std::string PageRun(const KeptRun& run) {
-  // A loop repeats the same few texts.
-  HashMap<std::string, size_t> indices;
-  std::vector<std::string> texts;
-  const auto index = [&](const std::string& text) {
-    const auto [at, added] = indices.try_emplace(text, texts.size());
-    if (added) texts.push_back(text);
-    return at->second;
-  };
-  const auto format = [&](const KeptSpan& span) {
-    return PageTuple(span.begin_ns - run.span.begin_ns, span.duration_ns(),
-                     span.self_ns, span.depth, index(PageSpanName(span)),
-                     index(PageTrack(span)),
-                     index(span.kind == SpanKind::kOp ? span.op->type : ""));
-  };
-  return PageObject({{"number", absl::StrCat(run.number)},
-                     {"cut", absl::StrCat(run.cut)},
-                     {"span", format(run.span)},
-                     {"inner", PageList(run.inner, format)},
-                     {"texts", PageList(texts, JsonString)}});
-}
-
-// Its title, and which process is meant if there are several.
-std::string PageSessionName(const Catalog& catalog, const SessionDef& session) {
-  if (catalog.processes().size() < 2) return SessionTitle(session);
-  return absl::StrCat(SessionTitle(session), ", pid ", session.process->pid);
-}
-
-std::string PagePlace(const Catalog& catalog, const SubgraphDef& subgraph) {
-  return absl::StrCat(PageSessionName(catalog, *subgraph.session), " / ",
-                      SubgraphTitle(subgraph));
-}
-
-std::string PageHistory(const std::string& place, const RunHistory& runs) {
-  const auto bucket = [](const Histogram::Bucket& b) {
-    return PageTuple(b.low, b.high, b.count);
-  };
-  return PageObject({{"place", JsonString(place)},
-                     {"count", absl::StrCat(runs.durations.count())},
-                     {"p50", absl::StrCat(runs.durations.Percentile(50))},
-                     {"latency", PageSeries(runs.latency)},
-                     {"buckets", PageList(runs.durations.Buckets(), bucket)},
-                     {"median", PageRun(runs.NearestToMedian())},
-                     {"slowest", PageRun(*runs.slowest)}});
-}
-
-std::string PageSession(const Catalog& catalog, const SessionSummary& session,
-                        const History& history) {
+std::string PageSession(const Catalog& catalog, const SessionSummary& session) {
   Table figures;
   AddSessionColumns(session, figures.AddRow());
   HideUnknownUse(figures);
@@ -134,25 +31,23 @@ std::string PageSession(const Catalog& catalog, const SessionSummary& session,
                             Cell::Text(SubgraphTitle(*subgraph.runs.subgraph)));
     AddSubgraphColumns(subgraph.runs, subgraphs);
   }
-  // The page has charts of their times instead.
-  subgraphs.Hide({"runs", "mean", "p50", "p90", "p99", "max", "total", "self"});
+  // A section has the rest.
+  subgraphs.Hide({"runs", "mean", "p90", "p99", "max", "total", "self"});
+  if (!session.is_mixed) subgraphs.Hide({"p50"});
   HideUse(subgraphs);
+  subgraphs.Rename("p50", "median");
   subgraphs.Rename("items/s", "items a second");
-  const auto charts = [&](const SubgraphSummary& subgraph) {
-    const SubgraphDef& def = *subgraph.runs.subgraph;
-    const RunHistory* runs = history.Of(def);
-    return runs ? PageHistory(PagePlace(catalog, def), *runs) : "";
-  };
   return PageObject(
       {{"name", JsonString(PageSessionName(catalog, *session.session))},
        {"figures", TableForPage(figures)},
-       {"subgraphs", TableForPage(subgraphs)},
-       {"histories", PageList(session.subgraphs, charts)}});
+       {"subgraphs", TableForPage(subgraphs)}});
 }
 
+// In a trace without runs, the scopes take their place.
 std::string PageOps(const Catalog& catalog, const Summary& summary) {
   Table table;
   std::vector<std::string> searched;
+  std::vector<std::string> work;
   for (const SessionSummary& session : summary.sessions) {
     for (const SubgraphSummary& subgraph : session.subgraphs) {
       const std::string place = PagePlace(catalog, *subgraph.runs.subgraph);
@@ -162,49 +57,92 @@ std::string PageOps(const Catalog& catalog, const Summary& summary) {
         AddOpColumns(OpRow::Of(cost), table);
         searched.push_back(absl::StrJoin(
             {op.label, op.type, op.backend, op.layer, op.data_type, place},
-            " "));
+            " | "));
+        const double bytes = BytesOf(op);
+        const auto flops = static_cast<double>(op.flops);
+        const auto ns =
+            static_cast<double>(cost.stats->durations.Percentile(50));
+        if (flops == 0 || bytes == 0 || ns == 0) continue;
+        work.push_back(PageTuple(searched.size() - 1, NumberText(flops / bytes),
+                                 NumberText(flops / ns)));
       }
     }
   }
-  // What matters most is in sight without scrolling sideways.
-  table.MoveToFront({"op",      "layer",   "session / subgraph",
-                     "self",    "share",   "GFLOP/s",
-                     "count",   "mean",    "p50",
-                     "p90",     "p99",     "max",
-                     "total",   "on core", "preempted",
-                     "blocked", "faults",  "covered",
-                     "backend", "FLOPs",   "data type"});
-  table.HideUnknown({"layer", "GFLOP/s", "FLOPs", "data type", "inputs",
-                     "outputs", "whole layer"});
-  HideUnknownUse(table);
-  return PageObject({{"table", TableForPage(table)},
-                     {"searched", PageList(searched, JsonString)}});
-}
-
-std::string PageSlowRun(const Catalog& catalog, const SlowRun& run) {
-  const auto excess = [](const SlowRun::Excess& op) {
-    return PageTuple(JsonString(op.op ? LabelWithLayer(*op.op) : "between ops"),
-                     op.ns);
-  };
-  return PageObject(
-      {{"place", JsonString(PagePlace(catalog, *run.info.subgraph))},
-       {"number", absl::StrCat(run.info.number)},
-       {"duration", absl::StrCat(run.duration_ns)},
-       {"median", absl::StrCat(run.median_ns)},
-       {"hasOps", PageBool(run.has_ops)},
-       {"excess", PageList(run.ops, excess)},
-       {"evidence", JsonString(EvidenceLine(run))}});
-}
-
-std::string PageCoreTypes(const Catalog& catalog, const SlowRuns& slow_runs) {
-  Table table;
-  for (const CoreTypeLatency& row : slow_runs.ByCoreType()) {
-    table.AddRow().Show("session / subgraph",
-                        Cell::Text(PagePlace(catalog, *row.subgraph)));
-    AddCoreTypeColumns(row, table);
+  for (size_t i = 0; summary.sessions.empty() && i < summary.scopes.size();
+       ++i) {
+    AddOpColumns(OpRow::Of(summary.scopes[i]), table.AddRow());
+    searched.push_back(summary.scopes[i].name->text);
   }
-  table.Rename("runs", "count");
-  return TableForPage(table);
+  // What matters most is in sight without scrolling sideways.
+  table.MoveToFront(
+      {"op",      "self",    "share",     "layer",    "session / subgraph",
+       "type",    "outputs", "GFLOP/s",   "count",    "mean",
+       "p50",     "p90",     "p99",       "max",      "total",
+       "steady",  "on core", "preempted", "blocked",  "faults",
+       "covered", "backend", "FLOPs",     "data type"});
+  table.HideUnknown({"layer", "GFLOP/s", "FLOPs", "data type", "inputs",
+                     "outputs", "backend"});
+  HideUnknownUse(table);
+  if (summary.sessions.empty()) table.Hide({"type"});
+  return PageObject(
+      {{"table", TableForPage(table)},
+       {"searched", PageList(searched, JsonString)},
+       {"work", absl::StrCat("[", absl::StrJoin(work, ","), "]")}});
+}
+
+std::string PageBreakdown(const Breakdown& breakdown) {
+  std::vector<std::string> groups;
+  for (const Grouping grouping :
+       {Grouping::kType, Grouping::kLayer, Grouping::kRole}) {
+    Table parts;
+    if (breakdown.Folds(grouping)) AddParts(breakdown, grouping, parts);
+    if (!parts.empty()) groups.push_back(TableForPage(parts));
+  }
+  Table gains;
+  AddGains(breakdown, gains);
+  return PageObject(
+      {{"title", JsonString(BreakdownTitle(breakdown))},
+       {"groups", absl::StrCat("[", absl::StrJoin(groups, ","), "]")},
+       {"gains", TableForPage(gains)}});
+}
+
+Sections PageSections(const WriterContext& context, const Summary& summary,
+                      bool final) {
+  const Catalog& catalog = context.trace.catalog;
+  Table subgraphs;
+  for (const SessionSummary& session : summary.sessions) {
+    for (const SubgraphSummary& subgraph : session.subgraphs) {
+      subgraphs.AddRow().Show(
+          "session / subgraph",
+          Cell::Text(PagePlace(catalog, *subgraph.runs.subgraph)));
+      AddSubgraphColumns(subgraph.runs, subgraphs);
+    }
+  }
+  subgraphs.HideUnknown();
+  Table core_types;
+  for (const CoreTypeLatency& row : context.analysis.slow_runs().ByCoreType()) {
+    core_types.AddRow().Show("session / subgraph",
+                             Cell::Text(PagePlace(catalog, *row.subgraph)));
+    AddCoreTypeColumns(row, core_types);
+  }
+  Sections sections = {
+      {"Subgraphs", false, std::move(subgraphs)},
+      {"Latency by core type", false, std::move(core_types)},
+      {"Page faults", false, PageFaultTable(context.trace.page_faults)},
+      {"Scopes", false,
+       summary.sessions.empty() ? Table() : ScopeTable(summary.scopes)}};
+  AddMemorySections(context, final, sections);
+  AddPacketSections(context, sections);
+  AddCounterSection(context, sections);
+  return sections;
+}
+
+std::string PageSection(const Section& section) {
+  if (section.table.empty()) return "";
+  return PageObject({{"title", JsonString(section.title)},
+                     {"isPart", PageBool(section.is_part)},
+                     {"table", TableForPage(section.table)},
+                     {"text", JsonString(section.before + section.after)}});
 }
 
 std::string PageFault(const StatedFault& fault) {
@@ -213,11 +151,30 @@ std::string PageFault(const StatedFault& fault) {
 }
 
 std::string PageProcess(const ProcessDef& process, const History& history) {
-  const MemoryHistory* memory = history.Of(process);
+  const ProcessHistory none;
+  const ProcessHistory& own = history.Of(process) ? *history.Of(process) : none;
+  const auto clock = [](const auto& core) {
+    return PageTuple(core.first, PageSeries(core.second));
+  };
   return PageObject({{"pid", absl::StrCat(process.pid)},
                      {"name", JsonString(process.name)},
-                     {"rss", memory ? PageSeries(memory->rss) : "[]"},
-                     {"live", memory ? PageSeries(memory->live) : "[]"}});
+                     {"rss", PageSeries(own.rss)},
+                     {"live", PageSeries(own.live)},
+                     {"mhz", PageList(own.mhz, clock)}});
+}
+
+// The names of the files that it was read from, or else that of the output.
+std::string PageSource(const WriterContext& context) {
+  constexpr size_t kMostNames = 3;
+  const std::vector<std::string>& sources = context.trace.sources;
+  const auto name = [](const std::string& path) {
+    return ValidUtf8(path.substr(path.rfind('/') + 1));
+  };
+  if (sources.empty()) return name(context.files.prefix());
+  std::string text;
+  for (size_t i = 0; i < std::min(sources.size(), kMostNames); ++i)
+    absl::StrAppend(&text, i > 0 ? ", " : "", name(sources[i]));
+  return sources.size() > kMostNames ? text + ", …" : text;
 }
 
 }  // namespace
@@ -226,21 +183,22 @@ std::string HtmlData(const WriterContext& context, const History& history,
                      bool final) {
   const Trace& trace = context.trace;
   const Summary summary(trace.catalog, context.statistics);
-  const SlowRuns& slow_runs = context.analysis.slow_runs();
+  const Answers answers(
+      context.analysis, summary, [](const SubgraphDef&) { return true; },
+      TimeWithUnit);
   const auto session = [&](const SessionSummary& one) {
-    return PageSession(trace.catalog, one, history);
-  };
-  const auto slow_run = [&](const SlowRun& one) {
-    return PageSlowRun(trace.catalog, one);
+    return PageSession(trace.catalog, one);
   };
   const auto process = [&](const ProcessDef& one) {
     return PageProcess(one, history);
   };
-  std::vector<std::string> caveats = DetailCaveats(summary);
+  const auto finding = [](const Finding& one) { return JsonString(one.text); };
+  std::vector<std::string> caveats = answers.caveats;
   for (std::string& line : SourceCaveats(trace))
     caveats.push_back(std::move(line));
   return PageObject(
-      {{"final", PageBool(final)},
+      {{"source", JsonString(PageSource(context))},
+       {"final", PageBool(final)},
        {"dropped", absl::StrCat(trace.faults[Fault::kDropped])},
        {"faults", PageList(StatedFaults(trace.faults), PageFault)},
        {"warmups", absl::StrCat(summary.warmups)},
@@ -249,13 +207,17 @@ std::string HtmlData(const WriterContext& context, const History& history,
        {"approximateMemory",
         PageBool(context.analysis.memory().Summarize().approximate)},
        {"caveats", PageList(caveats, JsonString)},
+       {"findings", PageList(answers.findings, finding)},
+       {"deadlines", TableForPage(DeadlineTable(answers))},
+       {"interference", TableForPage(InterferenceTable(answers, true))},
+       {"breakdowns", PageList(answers.breakdowns, PageBreakdown)},
        {"processes", PageList(trace.catalog.processes(), process)},
        {"sessions", PageList(summary.sessions, session)},
+       {"histories", PageHistories(context, summary, answers)},
        {"ops", PageOps(trace.catalog, summary)},
-       {"scopes", TableForPage(ScopeTable(summary.scopes))},
-       {"slowRuns", PageList(slow_runs.Explain(), slow_run)},
-       {"pageFaults", TableForPage(PageFaultTable(trace.page_faults))},
-       {"coreTypes", PageCoreTypes(trace.catalog, slow_runs)}});
+       {"slowRuns", PageSlowRuns(trace.catalog, answers)},
+       {"sections",
+        PageList(PageSections(context, summary, final), PageSection)}});
 }
 
 }  // namespace ringtrace::internal

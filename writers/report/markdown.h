@@ -6,6 +6,8 @@
 #include <string>
 
 #include "core/stats/summary.h"
+#include "writers/report/sections.h"
+#include "writers/text/answers.h"
 #include "writers/writer.h"
 
 namespace ringtrace::internal {
@@ -13,6 +15,7 @@ namespace ringtrace::internal {
 struct MarkdownInput {
   const WriterContext& context;
   const Summary& summary;
+  const Answers& answers;
   bool final;
 };
 
@@ -22,10 +25,7 @@ void AddMarkdownOverview(const MarkdownInput& input, std::string& out);
 void AddMarkdownSubgraphs(const MarkdownInput& input, std::string& out);
 void AddMarkdownScopes(const MarkdownInput& input, std::string& out);
 void AddMarkdownPageFaults(const MarkdownInput& input, std::string& out);
-void AddMarkdownCounters(const MarkdownInput& input, std::string& out);
 void AddMarkdownSlowRuns(const MarkdownInput& input, std::string& out);
-void AddMarkdownMemory(const MarkdownInput& input, std::string& out);
-void AddMarkdownPackets(const MarkdownInput& input, std::string& out);
 void AddMarkdownNotes(const MarkdownInput& input, std::string& out);
 void AddMarkdownRuns(const MarkdownInput& input, std::string& out);
 

@@ -37,7 +37,11 @@ void AddMarkdownNotes(const MarkdownInput& input, std::string& out) {
     out +=
         "- Self time leaves out nested ops and runs. A session's time is "
         "that of its outermost\n  runs, and the share of an op or subgraph "
-        "is its self time over that.\n";
+        "is its self time over that.\n"
+        "- Stalls are an op's time preempted, or what its longest 5% of calls "
+        "took beyond both the others\n  and twice its median. Rankings and "
+        "groups "
+        "leave them out.\n";
   }
   const auto& processes = catalog.processes();
   if (std::any_of(processes.begin(), processes.end(),

@@ -1,12 +1,13 @@
-// Why the slowest runs were slow, and latency by the type of core.
+// Who slowed whom, why the slowest runs were slow, and latency by the type of
+// core.
 
 #include "absl/strings/str_cat.h"
 #include "writers/report/markdown.h"
+#include "writers/text/answer_tables.h"
 #include "writers/text/caveats.h"
 #include "writers/text/columns.h"
 #include "writers/text/escape.h"
 #include "writers/text/numbers.h"
-#include "writers/text/op_text.h"
 #include "writers/text/table_views.h"
 
 namespace ringtrace::internal {
@@ -22,25 +23,20 @@ std::string PlaceOfRuns(uint32_t session, const SubgraphDef& subgraph) {
 void AddExplainedRuns(const std::vector<SlowRun>& runs, std::string& out) {
   if (runs.empty()) return;
   out +=
-      "## Slowest runs\n\nEach beside a median run of its subgraph. Evidence "
+      "## Slowest runs\n\nEach beside a median run of its kind. Evidence "
       "is what differed, and need not be the cause.\n\n";
   for (const SlowRun& run : runs) {
-    absl::StrAppend(&out, "- Run ", run.info.number, " of ",
-                    PlaceOfRuns(run.info.session, *run.info.subgraph), " took ",
-                    RoundedMicros(run.duration_ns), " (median ",
-                    RoundedMicros(run.median_ns), ").\n  - Excess:");
-    const char* separator = " ";
-    for (const SlowRun::Excess& excess : run.ops) {
-      absl::StrAppend(&out, std::exchange(separator, ", "),
-                      excess.op != nullptr
-                          ? MarkdownText(LabelWithLayer(*excess.op))
-                          : "between ops",
-                      " +", RoundedMicros(excess.ns));
-    }
-    if (run.ops.empty())
-      out += run.has_ops ? " spread over all ops" : " its ops were not timed";
-    absl::StrAppend(&out, "\n  - Evidence: ", MarkdownText(EvidenceLine(run)),
-                    "\n");
+    absl::StrAppend(
+        &out, "- ",
+        run.scope != nullptr
+            ? MarkdownText(SlowRunTitle(run))
+            : absl::StrCat("Run ", run.info.number, " of ",
+                           PlaceOfRuns(run.info.session, *run.info.subgraph)),
+        " took ", RoundedMicros(run.duration_ns), " (median ",
+        RoundedMicros(run.median_ns), ")",
+        run.deadline_ns > 0 ? ", and was late" : "",
+        ".\n  - Excess: ", MarkdownText(ExcessText(run, RoundedMicros)),
+        "\n  - Evidence: ", MarkdownText(EvidenceLine(run)), "\n");
   }
   out += "\n";
 }
@@ -62,7 +58,11 @@ void AddCoreTypes(const std::vector<CoreTypeLatency>& rows, std::string& out) {
 
 void AddMarkdownSlowRuns(const MarkdownInput& input, std::string& out) {
   const SlowRuns& slow_runs = input.context.analysis.slow_runs();
-  AddExplainedRuns(slow_runs.Explain(), out);
+  if (const Table table = InterferenceTable(input.answers, true);
+      !table.empty())
+    absl::StrAppend(&out, "## Sessions beside each other\n\n",
+                    TableMarkdown(table));
+  AddExplainedRuns(input.answers.slow_runs, out);
   AddCoreTypes(slow_runs.ByCoreType(), out);
 }
 

@@ -1,16 +1,16 @@
 // The tables that cover the whole trace.
 
 #include <algorithm>
-#include <cmath>
+#include <cstdlib>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "core/model/printed.h"
 #include "writers/report/markdown.h"
-#include "writers/text/caveats.h"
+#include "writers/text/answer_tables.h"
 #include "writers/text/columns.h"
 #include "writers/text/escape.h"
 #include "writers/text/faults.h"
+#include "writers/text/fit.h"
 #include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
 #include "writers/text/table_views.h"
@@ -19,19 +19,15 @@
 namespace ringtrace::internal {
 namespace {
 
-// With these, the overview fits 24 lines of 100 columns.
+// With these, the overview fits 60 lines of 100 columns, and mostly 40.
 constexpr size_t kOverviewRows = 11;
+constexpr size_t kOverviewOps = 5;
 constexpr size_t kOverviewSessions = 5;
+constexpr size_t kOverviewBreakdowns = 3;
+constexpr size_t kOverviewWidth = 100;
 constexpr size_t kOverviewOpWidth = 26;
-constexpr size_t kOverviewOpWidthWithLayer = 18;
-constexpr size_t kOverviewPlaceWidth = 28;
-
-// Which process is meant, if there are several.
-std::string ProcessSuffix(const MarkdownInput& input,
-                          const ProcessDef& process) {
-  if (input.context.trace.catalog.processes().size() < 2) return "";
-  return absl::StrCat(" (pid ", process.pid, ")");
-}
+constexpr size_t kOverviewOpWidthWithLayer = 24;
+constexpr size_t kOverviewPlaceWidth = 24;
 
 // Whether it has any of the details that get columns of their own.
 bool IsDescribed(const Cost& cost) {
@@ -67,49 +63,93 @@ void AddStatus(const MarkdownInput& input, std::string& out) {
   if (!list.empty()) absl::StrAppend(&out, list, "\n");
 }
 
-// `name` in at most `width` characters, and its process if there are several.
-Cell NameInProcess(const MarkdownInput& input, const std::string& name,
-                   size_t width, const SessionDef& session) {
-  return Cell::Text(Shorten(name, width) +
-                    ProcessSuffix(input, *session.process));
-}
-
 std::string MarkdownSessions(const MarkdownInput& input, size_t rows,
                              size_t name_width) {
+  constexpr size_t kMostSubgraphs = 3;
   Table table;
   for (size_t i = 0; i < rows; ++i) {
     const SessionSummary& session = input.summary.sessions[i];
     const SessionDef& def = *session.session;
-    table.AddRow().Show(
-        "session", NameInProcess(input, NumberedSession(def), name_width, def));
+    const std::string name =
+        NumberedSession(def) + ProcessSuffix(input.context, *def.process);
+    table.AddRow().Show("session", Cell::Text(name));
     AddSessionColumns(session, table);
+    size_t shown = 0;
+    for (const SubgraphSummary& subgraph : session.subgraphs) {
+      if (!session.is_mixed || !subgraph.is_outermost ||
+          ++shown > kMostSubgraphs)
+        continue;
+      table.AddRow().Show(
+          "session", Cell::Text(absl::StrCat(
+                         name, " / ", SubgraphTitle(*subgraph.runs.subgraph))));
+      AddRunTimeColumns(subgraph.runs, table);
+    }
   }
   // The overview has no room for these.
   table.Hide({"max"});
+  table.Shorten({"session"}, name_width);
   HideUse(table);
   return TableMarkdown(table);
 }
 
+void AddListItem(absl::string_view text, std::string& out) {
+  absl::StrAppend(&out, "- ", MarkdownText(text), "\n");
+}
+
+void AddFindings(const Answers& answers, std::string& out) {
+  if (!answers.findings.empty()) out += "## Findings\n\n";
+  for (const Finding& finding : answers.findings)
+    AddListItem(finding.text, out);
+  if (!answers.findings.empty()) out += "\n";
+  // The others are among the findings.
+  for (const DeadlineCount& deadline : answers.deadlines) {
+    if (deadline.missed > 0) continue;
+    absl::StrAppend(&out, "Deadline of ", MarkdownText(deadline.name),
+                    ": 0 of ", deadline.count, " over ",
+                    TimeWithUnit(deadline.ns), ".\n\n");
+  }
+}
+
+void AddBriefs(const std::vector<Breakdown>& breakdowns, std::string& out) {
+  if (breakdowns.empty()) return;
+  const size_t shown = std::min(breakdowns.size(), kOverviewBreakdowns);
+  absl::StrAppend(&out, "## Where the time goes",
+                  FirstOf(shown, breakdowns.size()), "\n\n");
+  for (size_t i = 0; i < shown; ++i) {
+    AddListItem(ShortenApart({BreakdownTitle(breakdowns[i])}, 60)[0], out);
+    for (const auto& [label, line] :
+         BriefLines(breakdowns[i], kOverviewWidth - 16))
+      absl::StrAppend(&out, "  - ", label, ": ", MarkdownText(line), "\n");
+  }
+  absl::StrAppend(&out, "\n", Wrapped(kBriefLegend, kOverviewWidth, 0), "\n");
+}
+
 // A digest that must fit the overview, so it does not grow with the op table.
-void AddTopOps(const MarkdownInput& input, size_t room, std::string& out) {
-  const std::vector<Cost>& ops = input.summary.ops;
+void AddTopOps(const MarkdownInput& input, std::string& out) {
+  std::vector<Cost> ops(std::min(input.summary.ops.size(), kOverviewOps));
+  std::partial_sort_copy(input.summary.ops.begin(), input.summary.ops.end(),
+                         ops.begin(), ops.end(),
+                         [](const Cost& a, const Cost& b) {
+                           return std::pair(a.steady_ns, b.op->slot) >
+                                  std::pair(b.steady_ns, a.op->slot);
+                         });
   if (ops.empty()) return;
   const bool layers = absl::c_any_of(
       ops, [](const Cost& cost) { return !ShortLayer(*cost.op).empty(); });
-  const size_t width = layers ? kOverviewOpWidthWithLayer : kOverviewOpWidth;
   Table table;
-  for (size_t i = 0; i < std::min(room, ops.size()); ++i) {
-    const Cost& cost = ops[i];
+  for (const Cost& cost : ops) {
     const SessionDef& session = *cost.subgraph->session;
-    const std::string place = absl::StrCat(NumberedSession(session), " / ",
-                                           SubgraphTitle(*cost.subgraph));
+    const std::string place = absl::StrCat(
+        NumberedSession(session), " / ", SubgraphTitle(*cost.subgraph),
+        ProcessSuffix(input.context, *session.process));
     table.AddRow()
-        .Show("op", Cell::Text(Shorten(cost.op->label, width)))
-        .Show("layer", Cell::TextIfAny(ShortLayer(*cost.op, kOverviewOpWidth)))
-        .Show("session / subgraph",
-              NameInProcess(input, place, kOverviewPlaceWidth, session))
+        .Show("op", Cell::Text(cost.op->label))
+        .Show("layer", Cell::TextIfAny(cost.op->layer == cost.op->name
+                                           ? ""
+                                           : FirstLayer(*cost.op)))
+        .Show("session / subgraph", Cell::Text(place))
         .Show("count", Cell::Count(cost.stats->durations.count()))
-        .Show("mean", Cell::Time(cost.stats->durations.Mean()))
+        .Show("p50", Cell::Time(cost.stats->durations.Percentile(50)))
         .Show("self", Cell::Time(cost.self_ns))
         .Show("share", Cell::Percent(cost.share));
   }
@@ -118,7 +158,12 @@ void AddTopOps(const MarkdownInput& input, size_t room, std::string& out) {
   } else {
     table.Hide({"layer"});
   }
-  absl::StrAppend(&out, "## Top ops\n\n", TableMarkdown(table));
+  table.Shorten({"op", "layer"},
+                layers ? kOverviewOpWidthWithLayer : kOverviewOpWidth);
+  table.Shorten({"session / subgraph"}, kOverviewPlaceWidth);
+  absl::StrAppend(
+      &out, "## Top ops\n\n", TableMarkdown(table),
+      "By self time without stalls. A share is of the session's time.\n\n");
 }
 
 std::string MarkdownOps(const SubgraphSummary& subgraph) {
@@ -143,16 +188,23 @@ std::string MarkdownOps(const SubgraphSummary& subgraph) {
 void AddSession(const MarkdownInput& input, const SessionSummary& session,
                 std::string& out) {
   absl::StrAppend(&out, "## ", MarkdownText(SessionTitle(*session.session)),
-                  ProcessSuffix(input, *session.session->process), "\n\n");
+                  ProcessSuffix(input.context, *session.session->process),
+                  "\n\n");
   const int64_t session_ns = session.stats->details.total_ns();
   // Estimates are rounded, each by up to a nanosecond.
   const int64_t slack_ns =
       session.stats->details.partial() ? session_ns / 1000 : 0;
-  if (std::abs(session.self_ns - session_ns) > slack_ns) {
+  if (std::abs(session.self_ns - session_ns) > slack_ns &&
+      session.own_ns == session_ns) {
     absl::StrAppend(&out, "Self times add up to ", ExactMicros(session.self_ns),
                     ", and the outermost runs to ", ExactMicros(session_ns),
                     ":\nops ran side by side, outside their run or in one that "
                     "is not counted, or spans were lost.\n\n");
+  }
+  if (session.own_ns != session_ns) {
+    absl::StrAppend(&out, "Its runs held those of other sessions for ",
+                    RoundedMicros(session_ns - session.own_ns),
+                    ", which its share leaves out.\n\n");
   }
   Table table;
   bool items = false;
@@ -179,15 +231,15 @@ void AddSession(const MarkdownInput& input, const SessionSummary& session,
 
 void AddMarkdownOverview(const MarkdownInput& input, std::string& out) {
   AddStatus(input, out);
+  AddFindings(input.answers, out);
   const Summary& summary = input.summary;
   const size_t sessions = std::min(summary.sessions.size(), kOverviewSessions);
   if (sessions > 0) {
     absl::StrAppend(&out, "## Sessions",
                     FirstOf(sessions, summary.sessions.size()), "\n\n",
                     MarkdownSessions(input, sessions, kOverviewPlaceWidth));
-    AddTopOps(input, kOverviewRows - sessions, out);
-    for (const std::string& line : DetailCaveats(summary))
-      absl::StrAppend(&out, MarkdownText(line), "\n\n");
+    AddBriefs(input.answers.breakdowns, out);
+    AddTopOps(input, out);
   } else if (!summary.scopes.empty()) {
     Table scopes = ScopeTable(summary.scopes, kOverviewRows, kOverviewOpWidth);
     HideUse(scopes);
@@ -197,6 +249,8 @@ void AddMarkdownOverview(const MarkdownInput& input, std::string& out) {
         "No run, op or scope has been counted. Any other events are under "
         "Details.\n\n";
   }
+  for (const std::string& line : input.answers.caveats)
+    absl::StrAppend(&out, MarkdownText(line), "\n\n");
 }
 
 void AddMarkdownSubgraphs(const MarkdownInput& input, std::string& out) {
@@ -220,36 +274,6 @@ void AddMarkdownPageFaults(const MarkdownInput& input, std::string& out) {
   const Table table = PageFaultTable(input.context.trace.page_faults);
   if (table.empty()) return;
   absl::StrAppend(&out, "## Page faults\n\n", TableMarkdown(table));
-}
-
-void AddMarkdownCounters(const MarkdownInput& input, std::string& out) {
-  const auto& counters = input.context.statistics.counters();
-  if (counters.empty()) return;
-  Table table;
-  for (const CounterStats& counter : counters) {
-    std::string name = MarkdownText(counter.name->text);
-    if (counter.builtin) {
-      const BuiltinCounter& builtin = counter.name->as_counter;
-      name += builtin.id == BuiltinCounter::kMinorFaults ? " (process)"
-              : builtin.is_usage()                       ? " (process, KB)"
-                                                         : " (board)";
-    }
-    const double mean = counter.Mean();
-    const bool plain = std::abs(mean) >= 1e4 && std::abs(mean) < 1e19;
-    const std::string mean_text =
-        plain ? Printed("%.1f", mean) : Printed("%.6g", mean);
-    const bool any = counter.count > 0;
-    table.AddRow()
-        .Show("counter",
-              Cell::Verbatim(name + ProcessSuffix(input, *counter.process)))
-        .Show("values", Cell::Count(counter.count))
-        .Show("min", Cell::Digits(NumberText(counter.min)).If(any))
-        .Show("mean", Cell::Digits(mean_text).If(any))
-        .Show("max", Cell::Digits(NumberText(counter.max)).If(any))
-        .Show("last", Cell::Digits(NumberText(counter.last)).If(any))
-        .Show("NaN or infinite", Cell::Count(counter.not_finite));
-  }
-  absl::StrAppend(&out, "## Counters\n\n", TableMarkdown(table));
 }
 
 }  // namespace ringtrace::internal

@@ -178,6 +178,23 @@ void AddPromOps(const std::vector<PromGroup>& ops, PromText& text) {
               "The floating-point operations of an op's calls.", text);
 }
 
+void AddPromDeadlines(const std::vector<DeadlineCount>& deadlines,
+                      PromText& text) {
+  if (deadlines.empty()) return;
+  const auto add = [&](auto figure) {
+    for (const DeadlineCount& deadline : deadlines)
+      text.Add("," + PromLabel("name", deadline.name), figure(deadline));
+  };
+  text.Begin("deadline_seconds", "gauge",
+             "How long a scope or a run may take.");
+  add([](const DeadlineCount& deadline) { return PromSeconds(deadline.ns); });
+  text.Begin("deadline_checks_total", "counter",
+             "The scopes or runs that had a deadline.");
+  add([](const DeadlineCount& deadline) { return deadline.count; });
+  text.Begin("deadline_misses_total", "counter", "Those that took longer.");
+  add([](const DeadlineCount& deadline) { return deadline.missed; });
+}
+
 std::string RenderPrometheus(const WriterContext& context, bool final) {
   const Catalog& catalog = context.trace.catalog;
   const std::string& prefix = context.files.prefix();
@@ -197,6 +214,8 @@ std::string RenderPrometheus(const WriterContext& context, bool final) {
   AddPromOps(
       PromGroups(catalog.ops(), kMaxPromOps, context.statistics, omitted_ops),
       text);
+
+  AddPromDeadlines(context.analysis.deadlines().All(), text);
 
   text.Begin("dropped_events_total", "counter",
              "Events that are missing from these figures.");

@@ -94,7 +94,7 @@ std::vector<std::string> DetailCaveats(const Summary& summary) {
 }
 
 std::string EvidenceLine(const SlowRun& run) {
-  const ProcessDef& process = *run.info.subgraph->session->process;
+  const ProcessDef& process = *run.process;
   // Other tools' files name no clock.
   if (!process.clock.empty() && !IsFromTimeline(process))
     return run.EvidenceText();

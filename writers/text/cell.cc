@@ -52,7 +52,8 @@ std::string Cell::Rounded() const {
 std::string Cell::Exact() const {
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
   if (const auto* all = std::get_if<Shapes>(&value)) return ShapesJson(*all);
-  if (const auto* ns = std::get_if<int64_t>(&value)) return ExactMicros(*ns);
+  if (const auto* ns = std::get_if<int64_t>(&value))
+    return *ns < 0 ? "-" + ExactMicros(-*ns) : ExactMicros(*ns);
   const auto* real = std::get_if<double>(&value);
   if (real == nullptr) return "";
   return type == Type::kTime      ? Printed("%.3f", *real / 1000)

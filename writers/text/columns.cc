@@ -23,16 +23,19 @@ constexpr Views kInWideViews = kInMarkdown | kInHtml;
 
 // With `details`, the count and the total are of more runs than `times` has.
 void AddTimeColumns(const Histogram& times, absl::string_view count_heading,
-                    Table& table, const DetailStats* details = nullptr) {
+                    Table& table, const DetailStats* details = nullptr,
+                    bool is_mixed = false) {
   const bool any = times.count() > 0;
+  const bool alike = any && !is_mixed;
   const int64_t total_ns = details ? details->total_ns() : times.sum();
   table
       .Add("count", count_heading,
            Cell::Count(details ? details->count() : times.count()))
-      .Add("mean_us", "mean", Cell::Time(times.Mean()).If(any))
-      .Add("p50_us", "p50", Cell::Time(times.Percentile(50)).If(any))
-      .Add("p90_us", "p90", Cell::Time(times.Percentile(90)).If(any))
-      .Add("p99_us", "p99", Cell::Time(times.Percentile(99)).If(any))
+      .Add("mean_us", "", Cell::Time(times.Mean()).If(any))
+      .Show("mean", Cell::Time(times.Mean()).If(alike))
+      .Add("p50_us", "p50", Cell::Time(times.Percentile(50)).If(alike))
+      .Add("p90_us", "p90", Cell::Time(times.Percentile(90)).If(alike))
+      .Add("p99_us", "p99", Cell::Time(times.Percentile(99)).If(alike))
       .Add("max_us", "max", Cell::Time(times.max()).If(any), kInWideViews)
       .Add("total_us", "total", Cell::Time(total_ns), kInText | kInHtml)
       .Show("total", Cell::Time(total_ns).If(any), kInMarkdown);
@@ -92,15 +95,31 @@ Cell SourceCell(const ProcessDef& process) {
 
 OpRow OpRow::Of(const Cost& cost) {
   const OpDef& op = *cost.op;
-  return {
-      op.subgraph->session, op.subgraph, &op,          op.name,    op.type,
-      op.backend,           cost.stats,  cost.self_ns, cost.share, cost.work};
+  return {op.subgraph->session,
+          op.subgraph,
+          &op,
+          op.name,
+          op.type,
+          op.backend,
+          cost.stats,
+          cost.self_ns,
+          cost.steady_ns,
+          cost.share,
+          cost.work};
 }
 
 OpRow OpRow::Of(const ScopeSummary& scope) {
   const std::string& name = scope.name->text;
-  return {nullptr, nullptr, nullptr,     name,
-          name,    {},      scope.stats, scope.stats->self_ns};
+  return {nullptr,
+          nullptr,
+          nullptr,
+          name,
+          name,
+          {},
+          scope.stats,
+          scope.stats->self_ns,
+          scope.steady_ns,
+          scope.share};
 }
 
 void AddOpColumns(const OpRow& row, Table& table) {
@@ -116,8 +135,9 @@ void AddOpColumns(const OpRow& row, Table& table) {
   table.Add("index", "", Cell::Count(op.index).If(row.op != nullptr))
       .Add("name", "", Cell::Text(row.name))
       .Show("op", Cell::Text(row.op ? op.label : row.name))
-      .Add("type", "type", Cell::Text(row.type), kInText)
-      .Show("layer", Cell::TextIfAny(layer), kInText | kInHtml)
+      .Add("type", "type", Cell::Text(row.type), kInText | kInHtml)
+      .Show("layer", Cell::TextIfAny(layer.empty() ? "" : FirstLayer(op)),
+            kInText | kInHtml)
       .Show("layer", Cell::TextIfAny(layer.empty() ? op.layer : layer),
             kInMarkdown)
       .Show("output", Cell::TextIfAny(output), kInText)
@@ -139,15 +159,17 @@ void AddOpColumns(const OpRow& row, Table& table) {
       .Add("gflops", "GFLOP/s", Cell::Rate(row.gigaflops.PerSecond()));
   AddUseColumns(row.stats->use, table);
   AddProcessFaultColumns(*row.stats, table);
-  table.Add("scaled_self_us", "", Cell::Time(row.self_ns));
+  table.Add("scaled_self_us", "", Cell::Time(row.self_ns))
+      .Add("steady_us", "steady", Cell::Time(row.steady_ns), kInHtml);
   // After the figures, which its length would push out of line.
   table.Show("whole layer", shortened ? Cell::Text(op.layer) : Cell(),
-             kInWideViews);
+             kInMarkdown);
 }
 
 void AddSessionColumns(const SessionSummary& session, Table& table) {
   AddSessionName(session.session, table);
-  AddTimeColumns(session.stats->runs, "runs", table, &session.stats->details);
+  AddTimeColumns(session.stats->runs, "runs", table, &session.stats->details,
+                 session.is_mixed);
   table.Add("share_percent", "share", Cell::Percent(session.share))
       .Add("warmups", "warm-ups", Cell::Count(session.stats->warmups), kInText);
   AddUseColumns(session.stats->use, table);
@@ -155,11 +177,15 @@ void AddSessionColumns(const SessionSummary& session, Table& table) {
   AddDetailColumns(session.detailed_runs, session.slowdown, table);
 }
 
+void AddRunTimeColumns(const Cost& runs, Table& table) {
+  AddTimeColumns(runs.stats->durations, "runs", table, runs.details);
+}
+
 void AddSubgraphColumns(const Cost& runs, Table& table) {
   AddSessionName(runs.subgraph->session, table);
   AddSubgraphName(runs.subgraph, table);
   const Histogram& times = runs.stats->durations;
-  AddTimeColumns(times, "runs", table, runs.details);
+  AddRunTimeColumns(runs, table);
   table
       .Add("self_us", "self",
            Cell::Time(runs.details ? runs.self_ns : runs.stats->self_ns))
@@ -246,13 +272,11 @@ Table ScopeTable(const std::vector<ScopeSummary>& scopes, size_t rows,
                  size_t name_width) {
   Table table;
   for (size_t i = 0; i < std::min(rows, scopes.size()); ++i) {
-    OpRow row = OpRow::Of(scopes[i]);
-    const std::string name = Shorten(row.name, name_width);
-    row.name = name;
-    AddOpColumns(row, table.AddRow());
+    AddOpColumns(OpRow::Of(scopes[i]), table.AddRow());
   }
+  table.Shorten({"op"}, name_width);
   table.Rename("op", "scope");
-  table.Hide({"process faults", "sampled"});
+  table.Hide({"type", "steady", "process faults", "sampled"});
   table.HideUnknown();
   return table;
 }

@@ -29,7 +29,8 @@ struct OpRow {
   absl::string_view type;
   absl::string_view backend;
   const SpanStats* stats = nullptr;  // Required.
-  int64_t self_ns = 0;               // As in Cost.
+  int64_t self_ns = 0;               // As in Cost, as is the next.
+  int64_t steady_ns = 0;
   Share share = {};
   Rate gigaflops = {};
 };
@@ -37,6 +38,8 @@ struct OpRow {
 void AddOpColumns(const OpRow& row, Table& table);
 void AddSessionColumns(const SessionSummary& session, Table& table);
 void AddSubgraphColumns(const Cost& runs, Table& table);
+// Only the times, for a row below that of its session.
+void AddRunTimeColumns(const Cost& runs, Table& table);
 void AddCoreTypeColumns(const CoreTypeLatency& latency, Table& table);
 void AddCalculatorColumns(const PacketRow& packets, Table& table);
 

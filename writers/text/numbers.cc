@@ -48,6 +48,17 @@ std::string RoundedMicros(double ns) {
   return Printed("%.*f", decimals, ns / 1000);
 }
 
+std::string TimeWithUnit(int64_t ns) {
+  constexpr const char* kUnits[] = {" ns", " µs", " ms", " s"};
+  auto value = static_cast<double>(ns);
+  size_t unit = 0;
+  for (; unit < 3 && std::abs(value) >= 999.95; ++unit) value /= 1000;
+  if (ns == 0) return "0";
+  return (std::abs(value) < 9999 ? Printed("%.4g", value)
+                                 : Printed("%.0f", value)) +
+         kUnits[unit];
+}
+
 std::string PercentText(std::optional<double> percent) {
   return percent ? Printed("%.1f%%", *percent) : "-";
 }

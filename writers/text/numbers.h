@@ -75,6 +75,10 @@ inline std::string RoundedMicros(int64_t ns) {
   return RoundedMicros(static_cast<double>(ns));
 }
 
+// A time with the unit that suits it, to four digits at most: "33 ms", "2.305
+// s".
+std::string TimeWithUnit(int64_t ns);
+
 // "12.5%", or "-" if there is none.
 std::string PercentText(std::optional<double> percent);
 

@@ -3,8 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
-#include "writers/text/escape.h"
+#include "writers/text/fit.h"
 
 namespace ringtrace::internal {
 
@@ -30,21 +29,15 @@ std::string ShapesJson(const Shapes& shapes) {
       "[", absl::StrReplaceAll(ShapesText(shapes), {{" ", ","}}), "]");
 }
 
+std::string FirstLayer(const OpDef& op) {
+  const size_t end = op.layer.find(';', 1);
+  return end == std::string::npos ? op.layer : op.layer.substr(0, end) + ";…";
+}
+
 std::string ShortLayer(const OpDef& op, size_t limit) {
   if (op.layer == op.name) return "";
   if (op.layer.size() <= limit) return op.layer;
-  // TensorFlow Lite's converter joins the names of all that it fused. The first
-  // is that of the last layer among them.
-  const std::string first = op.layer.substr(0, op.layer.find(';', 1));
-  const char* const more = first.size() < op.layer.size() ? ";…" : "";
-  if (first.size() + 2 <= limit) return first + more;
-  // Of a path, the part before the last is the layer, and the last only its op.
-  const std::vector<std::string> path = absl::StrSplit(first, '/');
-  if (path.size() < 2) return Shorten(op.layer, limit);
-  const std::string& layer = path[path.size() - 2];
-  const std::string both = absl::StrCat(layer, "/", path.back());
-  if (both.size() + 4 <= limit) return absl::StrCat("…/", both, more);
-  return Shorten(layer, limit - 2) + "/…";
+  return ShortenApart({FirstLayer(op)}, limit)[0];
 }
 
 std::string LabelWithLayer(const OpDef& op) {

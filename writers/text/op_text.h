@@ -18,6 +18,10 @@ std::vector<std::pair<std::string, std::string>> TimelineArgs(const OpDef& op);
 // "[[1,8,8,3],[3]]".
 std::string ShapesJson(const Shapes& shapes);
 
+// TensorFlow Lite's converter joins the names of all that it fused. This is the
+// first, which is that of the last layer among them, and ";…" for any others.
+std::string FirstLayer(const OpDef& op);
+
 // Its layer in at most `limit` characters, for a table that must stay narrow.
 // Empty if that would only repeat its name.
 std::string ShortLayer(const OpDef& op, size_t limit = 40);

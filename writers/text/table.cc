@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/algorithm/container.h"
+#include "writers/text/fit.h"
 
 namespace ringtrace::internal {
 
@@ -73,6 +74,35 @@ void Table::MoveToFront(Headings headings) {
     return absl::c_find(headings, a.heading) <
            absl::c_find(headings, b.heading);
   });
+}
+
+void Table::MoveAfter(absl::string_view heading, absl::string_view other) {
+  const auto find = [this](absl::string_view wanted) {
+    return absl::c_find_if(columns_, [wanted](const Column& column) {
+      return column.heading == wanted;
+    });
+  };
+  const auto moved = find(heading);
+  const auto before = find(other);
+  if (moved != columns_.end() && before < moved)
+    std::rotate(before + 1, moved, moved + 1);
+}
+
+void Table::Shorten(Headings headings, size_t limit) {
+  for (Column& column : columns_) {
+    if (column.views == 0 || !absl::c_linear_search(headings, column.heading))
+      continue;
+    std::vector<std::string*> places;
+    std::vector<std::string> texts;
+    for (Cell& cell : column.cells) {
+      if (auto* text = std::get_if<std::string>(&cell.value)) {
+        places.push_back(text);
+        texts.push_back(*text);
+      }
+    }
+    texts = ShortenApart(std::move(texts), limit);
+    for (size_t i = 0; i < texts.size(); ++i) *places[i] = std::move(texts[i]);
+  }
 }
 
 std::vector<const Column*> Table::ColumnsIn(Views view) const {

@@ -64,6 +64,14 @@ class Table {
   void HideUnknown(Headings headings = {});
   void Rename(absl::string_view heading, absl::string_view to);
   void MoveToFront(Headings headings);
+  void MoveAfter(absl::string_view heading, absl::string_view other);
+  // The texts of these columns, as ShortenApart does.
+  void Shorten(Headings headings, size_t limit);
+  // Those that a narrow terminal leaves out, the first first.
+  void Spare(Headings headings) {
+    spare_ = std::vector<std::string>(headings.begin(), headings.end());
+  }
+  const std::vector<std::string>& spare() const { return spare_; }
 
   size_t rows() const { return rows_; }
   bool empty() const { return rows_ == 0; }
@@ -72,6 +80,7 @@ class Table {
 
  private:
   std::vector<Column> columns_;
+  std::vector<std::string> spare_;
   size_t rows_ = 0;
 };
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "writers/text/escape.h"
+#include "writers/text/fit.h"
 #include "writers/text/numbers.h"
 
 namespace ringtrace::internal {
@@ -19,6 +21,51 @@ constexpr size_t kWidestTextColumn = 60;
 std::string PaddedCell(const std::string& text, size_t width, bool left) {
   const std::string gap(width - std::min(width, DisplayWidth(text)), ' ');
   return left ? text + gap : gap + text;
+}
+
+constexpr size_t kTextGap = 2;
+
+struct TextColumn {
+  const Column* column;
+  std::vector<std::string> texts;
+  size_t width;
+};
+
+void FitTextColumns(const Table& table, size_t width,
+                    std::vector<TextColumn>& columns) {
+  const auto too_wide = [&] {
+    size_t sum = 0;
+    for (const TextColumn& column : columns) sum += kTextGap + column.width;
+    return sum > width;
+  };
+  const auto narrow = [&](size_t least) {
+    const auto room = [](const TextColumn& column) {
+      return column.column->type == Cell::Type::kText &&
+                     column.width > DisplayWidth(column.column->heading)
+                 ? column.width
+                 : 0;
+    };
+    while (too_wide()) {
+      TextColumn& widest = *absl::c_max_element(
+          columns, [&](auto& a, auto& b) { return room(a) < room(b); });
+      if (room(widest) <= least) return;
+      --widest.width;
+    }
+  };
+  for (const std::string& heading : table.spare()) {
+    std::vector<size_t> widths;
+    widths.reserve(columns.size());
+    for (const TextColumn& column : columns) widths.push_back(column.width);
+    narrow(24);
+    if (!too_wide()) return;
+    // Texts get back what the spare column leaves.
+    for (size_t i = 0; i < columns.size(); ++i) columns[i].width = widths[i];
+    const auto spare = absl::c_find_if(columns, [&](const TextColumn& column) {
+      return column.column->heading == heading;
+    });
+    if (spare != columns.end()) columns.erase(spare);
+  }
+  narrow(12);
 }
 
 std::string MarkdownCell(const Cell& cell) {
@@ -96,21 +143,43 @@ std::string TableMarkdown(const Table& table) {
   return out + "\n";
 }
 
-std::vector<std::string> TableTextLines(const Table& table) {
-  std::vector<std::string> lines(table.rows() + 1);
+std::vector<std::string> TableTextLines(const Table& table, size_t width) {
+  std::vector<TextColumn> columns;
   for (const Column* column : table.ColumnsIn(kInText)) {
     if (!column->any_known()) continue;
-    std::vector<std::string> texts = {column->heading};
-    size_t width = DisplayWidth(column->heading);
+    TextColumn made = {column, {}, DisplayWidth(column->heading)};
     for (const Cell& cell : column->cells) {
-      texts.push_back(TerminalText(cell.Rounded()));
-      width = std::max(width,
-                       std::min(DisplayWidth(texts.back()), kWidestTextColumn));
+      made.texts.push_back(
+          cell.type == Cell::Type::kBlank ? "" : TerminalText(cell.Rounded()));
+      made.width = std::max(
+          made.width,
+          std::min(DisplayWidth(made.texts.back()), kWidestTextColumn));
     }
-    for (size_t i = 0; i < lines.size(); ++i) {
-      absl::StrAppend(&lines[i], "  ",
-                      PaddedCell(texts[i], width, !column->is_number()));
+    columns.push_back(std::move(made));
+  }
+  FitTextColumns(table, width, columns);
+
+  const size_t height = table.rows() + 1;
+  std::vector<std::string> lines(height);
+  size_t used = 0;
+  const auto draw = [&](const TextColumn& column) {
+    for (size_t i = 0; i < height; ++i) {
+      absl::StrAppend(
+          &lines[lines.size() - height + i], "  ",
+          PaddedCell(i == 0 ? column.column->heading : column.texts[i - 1],
+                     column.width, !column.column->is_number()));
     }
+    used += kTextGap + column.width;
+  };
+  for (TextColumn& column : columns) {
+    if (width != SIZE_MAX)
+      column.texts = ShortenApart(std::move(column.texts), column.width);
+    if (used > 0 && used + kTextGap + column.width > width) {
+      lines.resize(lines.size() + height);
+      used = 0;
+      draw(columns[0]);
+    }
+    draw(column);
   }
   for (std::string& line : lines) absl::StripTrailingAsciiWhitespace(&line);
   return lines;

@@ -15,7 +15,10 @@ std::string TableMarkdown(const Table& table);
 
 // For a terminal: a line of headings, then one for each row. A column in which
 // no cell is known is left out.
-std::vector<std::string> TableTextLines(const Table& table);
+// To fit `width` it shortens texts and leaves out spare columns. What still
+// does not fit goes on below.
+std::vector<std::string> TableTextLines(const Table& table,
+                                        size_t width = SIZE_MAX);
 
 std::string TableCsv(const Table& table);
 

@@ -68,6 +68,9 @@ RINGTRACE_INTERNAL_OPTION(Text, flusher_cores, FLUSHER_CORES, "", CoreList(),
 RINGTRACE_INTERNAL_OPTION(Text, warmup_by, WARMUP_BY, "session",
                           OneOf("session, model"),
                           "whose first runs are warm-ups")
+// As in "frame=33ms,face=10ms". A name is that of a scope or a session.
+RINGTRACE_INTERNAL_OPTION(Text, deadlines, DEADLINES, "", DeadlineList(),
+                          "how long scopes and runs may take")
 
 #undef RINGTRACE_INTERNAL_OPTION
 #endif

@@ -11,9 +11,7 @@ namespace {
 // Copies the first `count` spans of `open`, which have details.
 KeptRun KeepRun(uint64_t number, const SpanEvent& span, const OpenRun& open,
                 size_t count) {
-  const KeptSpan whole = {SpanDetail(span), span.op, span.begin_ns, span.end_ns,
-                          span.self_ns};
-  KeptRun run = {number, whole, {}, open.seen - count};
+  KeptRun run = {number, KeptSpan::Of(span), {}, open.seen - count};
   run.inner.reserve(count);
   for (size_t i = 0; i < count; ++i) {
     const OpenRun::Span& inner = open.spans[i];
@@ -59,6 +57,7 @@ void History::OnRun(const SpanEvent& span, const OpenRun& open) {
   } else if (before == 0) {
     history.all_slowed = true;
   }
+  history.by_begin.Add(static_cast<uint64_t>(span.begin_ns), ns);
   const bool measures = span.is_latency() || history.all_slowed;
   if (measures) {
     history.durations.Add(ns);
@@ -99,23 +98,31 @@ void History::OnRun(const SpanEvent& span, const OpenRun& open) {
       std::min(open.details.size(), kMaxKeptSpans - kept_spans_);
   kept_spans_ += fitting;
   const auto kept =
-      std::make_shared<const KeptRun>(KeepRun(number, span, open, fitting));
+      std::make_shared<KeptRun>(KeepRun(number, span, open, fitting));
+  kept->absences = recent_.AbsencesIn(span, {span.run->serial});
   for (size_t i = 0; i < won; ++i) *places[i] = kept;
 }
 
 void History::OnCounter(const CounterEvent& counter) {
   constexpr int64_t kMostKb = std::numeric_limits<int64_t>::max() / 1024;
-  const auto* kb = std::get_if<int64_t>(&counter.value);
-  if (!counter.Is(BuiltinCounter::kRssKb) || kb == nullptr) return;
-  memory_[counter.process->slot].rss.Add(
+  const auto* value = std::get_if<int64_t>(&counter.value);
+  if (counter.Is(BuiltinCounter::kCoreMhz) && value != nullptr) {
+    constexpr uint32_t kMaxCores = 64;
+    if (const uint32_t core = counter.name->as_counter.core; core < kMaxCores) {
+      processes_[counter.process->slot].mhz[core].Add(
+          static_cast<uint64_t>(counter.ns), *value);
+    }
+  }
+  if (!counter.Is(BuiltinCounter::kRssKb) || value == nullptr) return;
+  processes_[counter.process->slot].rss.Add(
       static_cast<uint64_t>(counter.ns),
-      std::clamp<int64_t>(*kb, 0, kMostKb) * 1024);
+      std::clamp<int64_t>(*value, 0, kMostKb) * 1024);
 }
 
 void History::OnMemory(const MemoryEvent& memory) {
   if (memory.type == MemoryEvent::Type::kAnnotate) return;
   constexpr uint64_t kMostBytes = std::numeric_limits<int64_t>::max();
-  memory_[memory.thread->process->slot].live.Add(
+  processes_[memory.thread->process->slot].live.Add(
       static_cast<uint64_t>(memory.ns),
       static_cast<int64_t>(std::min(memory.total, kMostBytes)));
 }

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -14,26 +15,11 @@
 #include "core/stats/by_slot.h"
 #include "core/stats/envelope.h"
 #include "core/stats/histogram.h"
+#include "core/stats/runs/kept_run.h"
 #include "core/stats/runs/open_runs.h"
+#include "core/stats/runs/recent_spans.h"
 
 namespace ringtrace::internal {
-
-// What stays valid of a SpanEvent.
-struct KeptSpan : SpanDetail {
-  int64_t duration_ns() const { return end_ns - begin_ns; }
-
-  const OpDef* op;
-  int64_t begin_ns;
-  int64_t end_ns;
-  int64_t self_ns;
-};
-
-struct KeptRun {
-  uint64_t number = 0;
-  KeptSpan span;
-  std::vector<KeptSpan> inner;  // Ops, nested runs and scopes, as they ended.
-  uint64_t cut = 0;             // Left out of `inner` at a limit.
-};
 
 // The counted outermost runs of one subgraph; there is at least one.
 struct RunHistory {
@@ -45,17 +31,19 @@ struct RunHistory {
   // Runs that a hook slowed are in these only while there is no other.
   bool all_slowed = false;
   Histogram durations;
-  Envelope latency;  // By run number; in a pool, by the order of ending.
+  Envelope latency;   // By run number; in a pool, by the order of ending.
+  Envelope by_begin;  // The same by time, slowed runs included.
   std::shared_ptr<const KeptRun> slowest;
   std::array<std::shared_ptr<const KeptRun>, kPercents.size()> typical;
   bool typical_have_ops = false;
   std::array<int64_t, kPercents.size()> percentiles = {};  // Recent ones.
 };
 
-// Bytes by time.
-struct MemoryHistory {
-  Envelope rss;
+// By time.
+struct ProcessHistory {
+  Envelope rss;  // In bytes, as is the next.
   Envelope live;
+  std::map<uint32_t, Envelope> mhz;  // By core.
 };
 
 // As a sink, it needs memory events whose totals have been filled in.
@@ -64,7 +52,8 @@ class History final : public Sink {
   static constexpr size_t kMaxSubgraphs = 64;
   static constexpr size_t kMaxKeptSpans = 150000;
 
-  explicit History(const OpenRuns& open_runs) : open_runs_(open_runs) {}
+  History(const OpenRuns& open_runs, const RecentSpans& recent)
+      : open_runs_(open_runs), recent_(recent) {}
 
   // `span` is that of an outermost run, and `open` what it held.
   void OnRun(const SpanEvent& span, const OpenRun& open);
@@ -75,8 +64,8 @@ class History final : public Sink {
   const RunHistory* Of(const SubgraphDef& subgraph) const {
     return runs_.Find(subgraph.slot);
   }
-  const MemoryHistory* Of(const ProcessDef& process) const {
-    return memory_.Find(process.slot);
+  const ProcessHistory* Of(const ProcessDef& process) const {
+    return processes_.Find(process.slot);
   }
   bool too_many_subgraphs() const { return too_many_subgraphs_; }
   // If so, a kept run may lack spans that its `cut` does not count.
@@ -84,8 +73,9 @@ class History final : public Sink {
 
  private:
   const OpenRuns& open_runs_;
+  const RecentSpans& recent_;
   BySlot<RunHistory> runs_;
-  BySlot<MemoryHistory> memory_;
+  BySlot<ProcessHistory> processes_;
   size_t subgraphs_ = 0;
   size_t kept_spans_ = 0;
   bool too_many_subgraphs_ = false;

@@ -36,7 +36,7 @@ struct LoggedSpan {
 struct SpanDetail {
   explicit SpanDetail(const SpanEvent& span)
       : thread(*span.thread),
-        subgraph(span.run->subgraph),
+        subgraph(span.run != nullptr ? span.run->subgraph : nullptr),
         name(span.name),
         depth(span.depth),
         kind(span.kind),

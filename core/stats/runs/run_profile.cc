@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <tuple>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
@@ -31,82 +33,150 @@ int64_t SelfNsOf(const RunProfile& run, const OpDef* op) {
   return found != run.ops.end() && found->op == op ? found->ns : 0;
 }
 
+// The guest that `op` is of, or null.
+const SubgraphDef* GuestOf(const RunProfile& run, const OpDef* op) {
+  if (op == nullptr || run.guests.count(op->subgraph) > 0)
+    return op != nullptr ? op->subgraph : nullptr;
+  for (const auto& [subgraph, guest] : run.guests) {
+    if (subgraph->session == op->subgraph->session) return subgraph;
+  }
+  return nullptr;
+}
+
+// What each op took more than in those of `sample` that had ops like it.
+std::vector<SlowRun::Excess> ExcessOfOps(const RunProfile& run,
+                                         const RunProfiles& sample,
+                                         int64_t least_ns) {
+  std::vector<SlowRun::Excess> parts;
+  for (const OpTime& row : run.ops) {
+    if (row.ns <= least_ns || (row.op == nullptr && run.scope != nullptr))
+      continue;
+    const SubgraphDef* const guest = GuestOf(run, row.op);
+    const auto has_ops = [guest](const RunProfile& other) {
+      const auto found = other.guests.find(guest);
+      return guest == nullptr
+                 ? other.has_ops
+                 : found != other.guests.end() && found->second.has_ops;
+    };
+    if (!has_ops(run) || absl::c_none_of(sample, [&](const auto& other) {
+          return other.get() != &run && has_ops(*other);
+        })) {
+      continue;
+    }
+    const int64_t usual_ns = MedianOver(sample, [&](const RunProfile& other) {
+      return has_ops(other) ? Figure(SelfNsOf(other, row.op)) : Figure();
+    });
+    parts.push_back({row.op, guest, nullptr, row.ns - usual_ns});
+  }
+  return parts;
+}
+
+void KeepLargest(std::vector<SlowRun::Excess>& parts, int64_t least_ns,
+                 size_t most) {
+  const auto rank = [](const SlowRun::Excess& row) {
+    return std::tuple(-row.ns, row.op ? row.op->slot + 1 : 0,
+                      row.guest ? row.guest->slot + 1 : 0,
+                      row.scope ? row.scope->slot + 1 : 0);
+  };
+  absl::c_sort(parts, [rank](const auto& a, const auto& b) {
+    return rank(a) < rank(b);
+  });
+  while (!parts.empty() && (parts.size() > most || parts.back().ns <= least_ns))
+    parts.pop_back();
+}
+
 void FindExcess(const RunProfile& run, const RunProfiles& sample,
                 SlowRun& slow) {
-  constexpr size_t kShown = 3;
-  const auto has_ops = [](const RunProfile& other) {
-    return other.info.detail != Detail::kNone;
-  };
-  slow.has_ops = has_ops(run) && absl::c_any_of(sample, [&](const auto& other) {
-                   return has_ops(*other) && other.get() != &run;
+  constexpr size_t kMostOps = 3;
+  constexpr size_t kMostParts = 6;
+  slow.rest_ns = slow.duration_ns - slow.median_ns;
+  const int64_t least_ns = std::max(slow.rest_ns / 20, slow.duration_ns / 1000);
+  slow.has_ops = run.has_ops && absl::c_any_of(sample, [&](const auto& other) {
+                   return other->has_ops && other.get() != &run;
                  });
-  if (!slow.has_ops) return;
-  const int64_t least_ns = (slow.duration_ns - slow.median_ns) / 20;
-  for (const OpTime& row : run.ops) {
-    if (row.ns <= least_ns) continue;
-    const int64_t ns =
-        row.ns - MedianOver(sample, [&](const RunProfile& other) {
-          return has_ops(other) ? Figure(SelfNsOf(other, row.op)) : Figure();
+  std::vector<SlowRun::Excess>& parts = slow.ops;
+  parts = ExcessOfOps(run, sample, least_ns);
+  KeepLargest(parts, least_ns, kMostOps);
+  for (const auto& row : run.guests) {
+    int64_t ns =
+        row.second.ns - MedianOver(sample, [&](const RunProfile& other) {
+          const auto found = other.guests.find(row.first);
+          return found != other.guests.end() ? found->second.ns : 0;
         });
-    if (ns > least_ns) slow.ops.push_back({row.op, ns});
+    for (const SlowRun::Excess& part : parts) {
+      if (part.guest == row.first) ns -= part.ns;
+    }
+    parts.push_back({nullptr, row.first, nullptr, ns});
   }
-  const auto rank = [](const SlowRun::Excess& row) {
-    return std::pair(-row.ns, row.op == nullptr ? 0 : row.op->slot + 1);
-  };
-  std::sort(slow.ops.begin(), slow.ops.end(),
-            [rank](const auto& a, const auto& b) { return rank(a) < rank(b); });
-  slow.ops.resize(std::min(slow.ops.size(), kShown));
+  for (const auto& row : run.scopes) {
+    const int64_t usual_ns = MedianOver(sample, [&](const RunProfile& other) {
+      const auto found = other.scopes.find(row.first);
+      if (found != other.scopes.end()) return Figure(found->second);
+      return other.has_ops ? Figure(0) : Figure();
+    });
+    parts.push_back({nullptr, nullptr, row.first, row.second - usual_ns});
+  }
+  KeepLargest(parts, least_ns, kMostParts);
+  for (const SlowRun::Excess& part : parts) slow.rest_ns -= part.ns;
 }
 
 std::string Against(int64_t value, absl::string_view unit, int64_t median) {
   return absl::StrCat(value, " ", unit, " (median ", median, ")");
 }
 
+// " for 40%", or nothing if that is nearly all.
+std::string ForShare(int64_t part_ns, int64_t whole_ns) {
+  if (part_ns >= whole_ns - whole_ns / 10) return "";
+  const double share =
+      static_cast<double>(part_ns) / static_cast<double>(whole_ns);
+  return absl::StrCat(" for ", static_cast<int>(100 * share + 0.5), "%");
+}
+
 using Absence = int64_t RunAbsences::Times::*;
 
-// ", 900 us of it in $3 Conv", for the op that has the most.
-std::string WhereText(const RunProfile& run, Absence kind) {
-  if (run.info.detail == Detail::kNone) return "";
-  const RunAbsences& absences = *run.usage.absences;
+// ", in $3 Conv for 40%", for the op that has the most.
+std::string WhereText(const RunProfile& run, Absence kind, int64_t whole_ns) {
   const auto rank = [kind](const auto& row) {
     return std::pair(row.second.*kind,
                      row.first == nullptr ? 0 : row.first->slot + 1);
   };
   const auto& [op, times] = *absl::c_max_element(
-      absences.by_op,
+      run.usage.absences->by_op,
       [rank](const auto& a, const auto& b) { return rank(a) < rank(b); });
-  return absl::StrCat(", ", times.*kind / 1000, " us of it ",
-                      op != nullptr ? "in " + op->label : "between ops");
+  // Outside any op, it may yet have been in one that is reported afterwards.
+  const bool is_frame = run.scope != nullptr || !run.guests.empty();
+  if (op == nullptr && (!run.has_ops || is_frame)) return "";
+  return absl::StrCat(", ", op != nullptr ? "in " + op->label : "between ops",
+                      ForShare(times.*kind, whole_ns));
 }
 
-// ", on a big core, by hand (session 1) for 800 us and other programs for 90
-// us"
+// ", on a big core, by hand (session 1) for 90% and other programs for 10%"
 std::string PreemptersText(const RunProfile& run, const RunAbsences& absences) {
   constexpr size_t kShown = 3;
   const uint32_t core =
       absl::c_max_element(absences.by_core, [](const auto& a, const auto& b) {
         return a.second.preempted_ns < b.second.preempted_ns;
       })->first;
-  const absl::string_view type =
-      TypeOfCore(*run.info.subgraph->session->process, core);
+  const absl::string_view type = TypeOfCore(*run.process, core);
   std::string text =
       type.empty() ? "" : absl::StrCat(", on a ", ValidUtf8(type), " core");
   std::vector<CoreHolder> holders = absences.holders;
   absl::c_stable_sort(holders,
                       [](const auto& a, const auto& b) { return a.ns > b.ns; });
   for (size_t i = 0; i < std::min(holders.size(), kShown); ++i) {
-    if (i > 0 && holders[i].ns < run.use.preempted_ns / 20) break;
+    if (i > 0 && holders[i].ns <= run.use.preempted_ns / 10) break;
     absl::StrAppend(&text, i == 0 ? ", by " : " and ", holders[i].Title(),
-                    " for ", holders[i].ns / 1000, " us");
+                    ForShare(holders[i].ns, run.use.preempted_ns));
   }
   return text;
 }
 
 void FindRecordedAbsences(const RunProfile& run, const RunProfiles& sample,
-                          SlowRun& slow) {
+                          TimeText time_text, SlowRun& slow) {
   const RunAbsences* const absences = run.usage.absences.get();
   if (absences == nullptr) return;
-  const auto notable = [&](int64_t ThreadUse::*time) -> std::string {
+  const auto notable = [&](int64_t ThreadUse::*time,
+                           Absence kind) -> std::string {
     const int64_t usual_ns =
         MedianOver(sample, [time](const RunProfile& other) {
           return other.use.watched ? Figure(other.use.*time) : Figure();
@@ -114,27 +184,27 @@ void FindRecordedAbsences(const RunProfile& run, const RunProfiles& sample,
     const int64_t more_ns = run.use.*time - usual_ns;
     if (more_ns <= 0 || more_ns < (slow.duration_ns - slow.median_ns) / 4)
       return "";
-    return Against(run.use.*time / 1000, "us", usual_ns / 1000);
+    return absl::StrCat(time_text(run.use.*time), " (median ",
+                        time_text(usual_ns), ")",
+                        WhereText(run, kind, run.use.*time));
   };
-  if (const std::string time = notable(&ThreadUse::preempted_ns);
-      !time.empty()) {
+  if (const std::string text =
+          notable(&ThreadUse::preempted_ns, &RunAbsences::Times::preempted_ns);
+      !text.empty()) {
     slow.evidence.push_back(
         {"preempted",
-         absl::StrCat("preempted: ", time,
-                      WhereText(run, &RunAbsences::Times::preempted_ns),
-                      PreemptersText(run, *absences))});
+         absl::StrCat("preempted: ", text, PreemptersText(run, *absences))});
   }
-  if (const std::string time = notable(&ThreadUse::blocked_ns); !time.empty()) {
-    slow.evidence.push_back(
-        {"waiting",
-         absl::StrCat("waiting: ", time,
-                      WhereText(run, &RunAbsences::Times::blocked_ns))});
+  if (const std::string text =
+          notable(&ThreadUse::blocked_ns, &RunAbsences::Times::blocked_ns);
+      !text.empty()) {
+    slow.evidence.push_back({"waiting", "waiting: " + text});
   }
 }
 
 // Samples count switches exactly, but know the time only to a scheduler's tick.
 void FindSampledAbsences(const RunProfile& run, const RunProfiles& sample,
-                         SlowRun& slow) {
+                         TimeText time_text, SlowRun& slow) {
   const auto usual = [&](uint32_t ThreadUse::*count) {
     return MedianOver(sample, [count](const RunProfile& other) {
       return other.use.known() ? Figure(other.use.*count) : Figure();
@@ -152,9 +222,9 @@ void FindSampledAbsences(const RunProfile& run, const RunProfiles& sample,
       std::max<int64_t>((slow.duration_ns - slow.median_ns) / 4, 1);
   if (away_ns + error_ns < least_ns) return;
   const bool sure = away_ns - error_ns >= least_ns;
-  std::string away = absl::StrCat(away_ns / 1000, " us more off its core");
+  std::string away = time_text(away_ns) + " more off its core";
   if (error_ns > 0)
-    absl::StrAppend(&away, " (to within ", error_ns / 1000, ")");
+    absl::StrAppend(&away, " (to within ", time_text(error_ns), ")");
 
   const int64_t waits = usual(&ThreadUse::waits);
   const int64_t preemptions = usual(&ThreadUse::preemptions);
@@ -164,8 +234,10 @@ void FindSampledAbsences(const RunProfile& run, const RunProfiles& sample,
   const auto add = [&](const char* kind, int64_t count, int64_t median,
                        const char* unit) {
     if (count <= median && !(longer && count > 0)) return;
+    // Samples cannot split the time, so the first kind has all of it.
+    const bool has_time = away_ns > error_ns && slow.evidence.empty();
     slow.evidence.push_back(
-        {kind, absl::StrCat(kind, ": ", away_ns > error_ns ? away + ", " : "",
+        {kind, absl::StrCat(kind, ": ", has_time ? away + ", " : "",
                             Against(count, unit, median))});
   };
   add("preempted", run.use.preemptions, preemptions, "involuntary switches");
@@ -203,14 +275,14 @@ void FindPageFaults(const RunProfile& run, const RunProfiles& sample,
 }
 
 void FindCoreEvidence(const RunProfile& run, const RunProfiles& sample,
-                      SlowRun& slow) {
+                      TimeText time_text, SlowRun& slow) {
   const auto little = [](const RunProfile& other) {
     return other.on_little_core ? Figure(*other.on_little_core) : Figure();
   };
   if (run.on_little_core.value_or(false) && MedianOver(sample, little) == 0) {
     std::string text = "ran on a LITTLE core";
     if (run.little_ns > 0)
-      absl::StrAppend(&text, " for ", run.little_ns / 1000, " us");
+      absl::StrAppend(&text, " for ", time_text(run.little_ns));
     slow.evidence.push_back({"LITTLE core", text});
   }
   // Core types have frequencies of their own.
@@ -230,6 +302,19 @@ void FindOverlaps(const RunProfile& run, const RunProfiles& sample,
                   SlowRun& slow) {
   constexpr int64_t kNotablePercent = 20;
   for (const auto& overlap : run.overlaps) {
+    const auto is_guest = [&](const auto& row) {
+      return row.first->session == overlap.first;
+    };
+    const auto had_core = [&](const CoreHolder& holder) {
+      return holder.session == overlap.first &&
+             holder.ns > run.use.preempted_ns / 10;
+    };
+    const bool is_named =
+        !slow.evidence.empty() &&
+        slow.evidence[0].kind == absl::string_view("preempted") &&
+        run.usage.absences != nullptr &&
+        absl::c_any_of(run.usage.absences->holders, had_core);
+    if (is_named || absl::c_any_of(run.guests, is_guest)) continue;
     const auto percent = [&](const RunProfile& other) -> Figure {
       for (const auto& [session, ns] : other.overlaps) {
         if (session != overlap.first) continue;
@@ -243,7 +328,7 @@ void FindOverlaps(const RunProfile& run, const RunProfiles& sample,
     if (*percent(run) < usual + kNotablePercent) continue;
     slow.evidence.push_back(
         {"overlap",
-         absl::StrCat("overlapped with session ", overlap.first, " for ",
+         absl::StrCat("overlapped with ", SessionTitle(*overlap.first), " for ",
                       *percent(run), "% of it (median ", usual, "%)")});
   }
 }
@@ -255,10 +340,19 @@ absl::string_view TypeOfCore(const ProcessDef& process, uint32_t core) {
   return core < types.size() ? absl::string_view(types[core]) : "";
 }
 
+std::string WholeMicrosText(int64_t ns) {
+  return ns < 1000 ? "0" : absl::StrCat(ns / 1000, " us");
+}
+
 SlowRun ExplainRun(const RunProfile& run, const RunProfiles& sample,
-                   int64_t median_ns) {
+                   int64_t median_ns, TimeText time_text) {
   SlowRun slow;
+  slow.process = run.process;
   slow.info = run.info;
+  slow.scope = run.scope;
+  slow.begin_ns = run.begin_ns;
+  slow.picture = run.picture;
+  slow.is_frame = run.scope != nullptr || !run.guests.empty();
   slow.duration_ns = run.duration_ns();
   slow.median_ns = median_ns;
   // Without another run to compare with, there is no evidence.
@@ -271,14 +365,14 @@ SlowRun ExplainRun(const RunProfile& run, const RunProfiles& sample,
   const bool sampled = comparable(&ThreadUse::sampled);
   slow.sampled = watched || sampled;
   FindExcess(run, sample, slow);
-  if (watched) FindRecordedAbsences(run, sample, slow);
+  if (watched) FindRecordedAbsences(run, sample, time_text, slow);
   // Without a switch, only the CPU time can show that the core was taken.
   if (sampled && (!watched || run.use.waits + run.use.preemptions == 0)) {
-    FindSampledAbsences(run, sample, slow);
+    FindSampledAbsences(run, sample, time_text, slow);
   }
   if (slow.sampled) {
     FindPageFaults(run, sample, slow);
-    FindCoreEvidence(run, sample, slow);
+    FindCoreEvidence(run, sample, time_text, slow);
   }
   const auto alarm = [](const RunProfile& other) {
     return Figure(other.under_voltage);
@@ -288,6 +382,11 @@ SlowRun ExplainRun(const RunProfile& run, const RunProfiles& sample,
         {"under-voltage", "the board reported under-voltage within 2 s of it"});
   }
   FindOverlaps(run, sample, slow);
+  if (run.info.detail == Detail::kSlowed ||
+      absl::c_any_of(run.guests,
+                     [](const auto& row) { return row.second.slowed; })) {
+    slow.evidence.push_back({"hook", "ringtrace's hook for ops was on"});
+  }
   return slow;
 }
 

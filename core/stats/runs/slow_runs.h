@@ -1,5 +1,5 @@
-// Why the slowest runs were slow: the ops that took the extra time, and what
-// else was different about them.
+// Why the slowest runs and the late frames were slow: the ops that took the
+// extra time, and what else was different about them.
 
 #ifndef RINGTRACE_CORE_STATS_RUNS_SLOW_RUNS_H_
 #define RINGTRACE_CORE_STATS_RUNS_SLOW_RUNS_H_
@@ -10,8 +10,10 @@
 #include <vector>
 
 #include "core/model/events.h"
+#include "core/stats/envelope.h"
 #include "core/stats/histogram.h"
 #include "core/stats/runs/open_runs.h"
+#include "core/stats/runs/recent_spans.h"
 #include "core/stats/runs/run_profile.h"
 
 namespace ringtrace::internal {
@@ -22,20 +24,38 @@ struct CoreTypeLatency {
   const Histogram* runs = nullptr;
 };
 
-// Looks at outermost runs that count, with all that is nested in them.
+// For the charts of a scope with a deadline.
+struct FrameHistory {
+  const NameDef* scope = nullptr;
+  const ProcessDef* process = nullptr;
+  int64_t deadline_ns = 0;
+  Histogram durations;
+  Envelope latency;  // By number.
+  Envelope by_begin;
+  std::shared_ptr<const KeptRun> slowest;
+  std::vector<std::shared_ptr<const KeptRun>> others;
+};
+
+// Looks at outermost runs that count, and at scopes with a deadline.
 class SlowRuns {
  public:
-  // Keeps the `count` slowest of each subgraph.
-  explicit SlowRuns(uint64_t count);
+  // Keeps the `count` slowest of each subgraph and scope, and with `pictures`
+  // all their spans. Each call below comes before `recent` gets that span.
+  SlowRuns(uint64_t count, bool pictures, RecentSpans& recent);
   ~SlowRuns();
 
-  // `span` is that of an outermost run, and `open` what it held.
-  void OnRun(const SpanEvent& span, const OpenRun& open);
+  // `span` is that of an outermost run, and `open` what it held. Its deadline
+  // is 0 if it has none.
+  void OnRun(const SpanEvent& span, const OpenRun& open, int64_t deadline_ns);
+  void OnFrame(const SpanEvent& scope, int64_t deadline_ns);
   void OnCounter(const CounterEvent& counter);
 
-  // Those at least 5% over the median of at least three, by subgraph and the
-  // slowest first.
-  std::vector<SlowRun> Explain() const;
+  // Those that missed their deadline, and runs at least 5% over the median of
+  // at least three. They are by scope or subgraph, and the slowest first.
+  std::vector<SlowRun> Explain(TimeText time_text = WholeMicrosText) const;
+
+  // Empty without `pictures`.
+  std::vector<const FrameHistory*> Frames() const;
 
   // Empty unless the cores differ.
   std::vector<CoreTypeLatency> ByCoreType() const;

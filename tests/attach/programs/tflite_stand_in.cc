@@ -43,8 +43,8 @@ int InterpreterBuilder::operator()(std::unique_ptr<Interpreter>* made, int) {
 
 }  // namespace tflite
 
-using tflite::Interpreter;
-using tflite::SignatureRunner;
+using Interpreter = tflite::Interpreter;
+using SignatureRunner = tflite::SignatureRunner;
 
 extern "C" {
 

@@ -215,10 +215,9 @@ TEST_F(MadeUpKernel, EvidenceSaysHowLongInWhichOpAndWhoHadTheCore) {
     rig_.Kernel(KernelFact::kOnCore, OwnTid(), 1);
   });
   EXPECT_THAT(
-      text, testing::MatchesRegex("preempted: 4000 us \\(median 100\\), 3900 "
-                                  "us of it in \\$1 Relu, by hand "
-                                  "\\(session [0-9]+\\) for 3000 us and other "
-                                  "programs for 1000 us; overlapped .*"));
+      text, testing::MatchesRegex(
+                "preempted: 4000 us \\(median 100 us\\), in \\$1 Relu, by hand "
+                "\\(session [0-9]+\\) for 75% and other programs for 25%"));
 }
 
 TEST_F(MadeUpKernel, ARunThatSleptAndWasPreemptedHasEachTimeOnce) {
@@ -228,9 +227,8 @@ TEST_F(MadeUpKernel, ARunThatSleptAndWasPreemptedHasEachTimeOnce) {
         RINGTRACE_OP(run, net_.relu);
         Away(KernelFact::kBlocked, 3'000'000);
       }),
-      "preempted: 2100 us (median 100), 2000 us of it between ops, by other "
-      "programs for 2100 us; waiting: 3000 us (median 0), 3000 us of it in $1 "
-      "Relu");
+      "preempted: 2100 us (median 100 us), between ops, by other programs; "
+      "waiting: 3000 us (median 0), in $1 Relu");
 }
 
 TEST_F(MadeUpKernel, ADelegatesOpsGetTheirsThoughTheyAreReportedLate) {
@@ -246,8 +244,7 @@ TEST_F(MadeUpKernel, ADelegatesOpsGetTheirsThoughTheyAreReportedLate) {
         Report(run, net_.relu, ns - 3'200'000, ns - 3'150'000);
         Report(run, net_.loop, ns - 3'150'000, ns);
       }),
-      testing::StartsWith(
-          "preempted: 3100 us (median 100), 3000 us of it in $2 While"));
+      testing::StartsWith("preempted: 3100 us (median 100 us), in $2 While"));
   EXPECT_EQ(Use("Relu"), "4+0 0 0");
   EXPECT_EQ(Use("While"), "0+0 3000000 0");
 }

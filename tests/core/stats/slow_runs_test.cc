@@ -96,7 +96,7 @@ TEST(SlowRunsTest, TheKindOfSwitchSaysWhyAThreadWasOffItsCore) {
       InjectedEvidence([] { PassOffCore(5000, 1, 3); }),
       "preempted: 5000 us more off its core, 3 involuntary switches (median "
       "0); "
-      "waiting: 5000 us more off its core, 1 voluntary switches (median 0)");
+      "waiting: 1 voluntary switches (median 0)");
   EXPECT_EQ(
       InjectedEvidence([] { PassOffCore(5000, 0, 0); }),
       "5000 us more off its core with no switch (interrupts or a hypervisor)");
@@ -139,7 +139,7 @@ TEST(SlowRunsTest, ACpuTimeThatLagsByATickGivesOnlyLongTimes) {
   EXPECT_EQ(evidence(3000, 0), "none found");
   EXPECT_EQ(evidence(3000, 1), "preempted: 1 involuntary switches (median 0)");
   EXPECT_EQ(evidence(30000, 1),
-            "preempted: 30000 us more off its core (to within 8000), 1 "
+            "preempted: 30000 us more off its core (to within 8000 us), 1 "
             "involuntary switches (median 0)");
 }
 
@@ -171,9 +171,8 @@ TEST(SlowRunsTest, TheKernelsRecordsShowAStayOnALittleCoreInTheMiddleOfARun) {
   }
   rig.Finish();
   EXPECT_EQ(analysis.slow_runs().Explain().at(0).EvidenceText(),
-            "preempted: 2000 us (median 0), 2000 us of it between ops, on a "
-            "big core, by "
-            "other programs for 2000 us; ran on a LITTLE core for 3000 us");
+            "preempted: 2000 us (median 0), between ops, on a big core, by "
+            "other programs; ran on a LITTLE core for 3000 us");
   EXPECT_EQ(analysis.slow_runs().ByCoreType().at(1).core_type, "moved");
 }
 
@@ -358,7 +357,7 @@ TEST(SlowRunsTest, TheMarkdownNamesTheOpAndTheEvidenceOrSaysThereIsNone) {
   for (const char* line :
        {"Relu +400000\nEvidence: none found",
         "Relu +300000\nEvidence: ran on a LITTLE core\n",
-        "Relu +200000\nEvidence: overlapped with session",
+        "Relu +200000\nEvidence: overlapped with net (session",
         "Relu +100000\nEvidence: clock lowered to 900 MHz (median 2000)"}) {
     EXPECT_THAT(report.prose, testing::HasSubstr(line));
   }

@@ -64,17 +64,18 @@ TEST_F(Formats, TheOverviewFitsOneScreenAndLeadsWithTheCostliest) {
   for (int64_t session = 0; session < 8; ++session) {
     const SubgraphDef* main = AddSession(std::string(60, 's'));
     const RunInfo run = NewRun(main, 0);
+    const int64_t begin = session * 10'000'000'000;
     for (uint32_t i = 0; i < 20; ++i) {
-      Add(OpSpan(run, trace.catalog.AddOp(main, i, std::string(60, 'o')), 0,
-                 (session * 20 + i) * 1000000));
+      Add(OpSpan(run, trace.catalog.AddOp(main, i, std::string(60, 'o')), begin,
+                 begin + (session * 20 + i) * 1000000));
     }
-    Add(RunSpan(run, 0, session * 1000000000));
+    Add(RunSpan(run, begin, begin + session * 1000000000));
   }
   Finish();
   const std::string raw = RawReport();
   const std::vector<std::string> lines =
       absl::StrSplit(raw.substr(0, raw.find("\n\n# Details")), '\n');
-  EXPECT_EQ(lines.size(), 24U);
+  EXPECT_EQ(lines.size(), 45U);
   for (const std::string& line : lines) EXPECT_LE(DisplayWidth(line), 100U);
   const test::Markdown report = Report();
   EXPECT_EQ(report.Table("Sessions (5 of 8)").rows.at(0).at(0)[0], '7');

@@ -43,7 +43,7 @@ TEST(TableViews, AViewKeepsTheColumnsThatItDoesNotName) {
   table.MoveToFront({"n"});
   table.Hide({"op"});
   EXPECT_THAT(TableTextLines(table),
-              ElementsAre("  n    min", "  -  12.35", "  7      -"));
+              ElementsAre("  n    min", "     12.35", "  7      -"));
   EXPECT_EQ(TableCsv(table), "n,name,min_us\n,a|b,12.346\n7,'=c,\n");
 }
 

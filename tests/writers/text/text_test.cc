@@ -88,8 +88,8 @@ TEST(ShortLayer, KeepsThePartThatTellsLayersApart) {
   EXPECT_EQ(ShortLayer(op, 70), op.layer);
   EXPECT_EQ(ShortLayer(op, 50),
             "model/batch_normalization_12/FusedBatchNormV3;…");
-  EXPECT_EQ(ShortLayer(op, 44), "…/batch_normalization_12/FusedBatchNormV3;…");
-  EXPECT_EQ(ShortLayer(op, 26), "batch_normalization_12/…");
+  EXPECT_EQ(ShortLayer(op, 44), "…batch_normalization_12/FusedBatchNormV3;…");
+  EXPECT_EQ(ShortLayer(op, 26), "…batch_normalization_12/…");
 }
 
 }  // namespace

@@ -100,6 +100,7 @@ ProcessInfo ParseStart(absl::string_view message, uint64_t& warmup) {
         }
         if (field == Field::kWarmupByModel)
           process.warmup_by_model = number != 0;
+        if (field == Field::kDeadlines) process.deadlines = std::string(bytes);
         if (field == Field::kWhyNotKernel) {
           process.why_not_kernel = std::string(bytes);
         }

@@ -84,19 +84,27 @@ class Chart {
 const highestBin = bins => bins.reduce((a, b) => (b[4] > a[4] ? b : a));
 
 /** @param {HTMLElement} figure @param {RunHistory} history */
-function drawLatency(figure, {latency, count, p50}) {
+function drawLatency(figure, {latency, count, p50, deadline, isScope}) {
   const [, , slowest, , most] = highestBin(latency);
   const grouped = latency.length < count ? '; line: slowest of each group' : '';
-  const chart = new Chart(figure, 'Latency by run',
-      `slowest ${time(most)} in run ${whole(slowest)}; dashes: median${grouped}`,
-      {low: latency[0][0], high: latency[latency.length - 1][1]},
-      {low: 0, high: most * 1.05, units: TIME});
+  const limit = deadline ? `; solid: deadline of ${time(deadline)}` : '';
+  // A deadline far above all runs would flatten them.
+  const high = Math.max(most, deadline <= 4 * most ? deadline : 0) * 1.05;
+  const chart = new Chart(figure, isScope ? 'Time by frame' : 'Latency by run',
+      `slowest ${time(most)} in ${isScope ? 'frame' : 'run'} ${whole(slowest)}; ` +
+          `dashes: median${limit}${grouped}`,
+      {low: latency[0][0], high: latency[latency.length - 1][1]}, {low: 0, high, units: TIME});
   const highs = latency.map(([, , x, , max]) => [x, max]);
   const lows = latency.map(([, , x, min]) => [x, min]);
   chart.trace('polygon', [...highs, ...lows.reverse()]);
   const y = chart.y(p50);
   chart.add('line', {class: 'mark', x1: PLOT.left, x2: chart.right, y1: y, y2: y});
   chart.trace('polyline', highs);
+  if (deadline && deadline < high) {
+    const at = chart.y(deadline);
+    chart.add('line', {class: 'limit', x1: PLOT.left, x2: chart.right, y1: at, y2: at});
+    for (const [x, max] of highs) if (max > deadline) chart.peak(x, max);
+  }
   chart.peak(slowest, most);
   for (const [first, last, , min, max] of latency) {
     chart.explain(first - 0.5, last + 0.5, first === last

@@ -16,15 +16,16 @@ function showLines(id, lines) {
 }
 
 function showStatus() {
-  const {processes, sessions, scopes} = data;
+  const {processes, sessions, source} = data;
   const subject = processes.length > 1 ? `${processes.length} processes` : processes[0]?.name;
-  document.title = byId('title').textContent = subject ? `Profile of ${subject}` : 'Profile';
+  document.title = byId('title').textContent =
+      `${subject ? `Profile of ${subject}` : 'Profile'}${source ? ` · ${source}` : ''}`;
   const runs = sessions.reduce((sum, session) => sum + Number(figuresOf(session).runs.value), 0);
   byId('status').textContent = [counted(sessions.length, 'session'),
     counted(runs, 'run'), counted(data.dropped, 'dropped event')].join(' · ');
   showLines('warnings', [
     !data.final && 'Incomplete report: the recording had not ended.',
-    sessions.length + scopes.rows.length === 0 && 'No run, op or scope has been counted.',
+    sessions.length + data.ops.table.rows.length === 0 && 'No run, op or scope has been counted.',
     ...data.faults.map(([meaning, count]) =>
       `${meaning[0].toUpperCase()}${meaning.slice(1)}: ${whole(count)}`),
     data.tooManySubgraphs && 'Only the first subgraphs to run have charts. The tables cover all.',
@@ -33,7 +34,7 @@ function showStatus() {
   showLines('notes', [
     'Percentiles are within 1%. Other times are exact, and rounded for display.',
     'Self time leaves out nested ops and runs. The share of an op is its self ' +
-      'time over the time of its session\'s outermost runs.',
+      'time over the time of its session\'s outermost runs. Steady is self time without stalls, and ranks the ops.',
     data.warmups > 0 && `Left out of all times: ${counted(data.warmups, 'warm-up run')}.`,
     ...data.caveats,
     'Written by ringtrace.',
@@ -43,7 +44,7 @@ function showStatus() {
 function showSessions() {
   for (const session of data.sessions) {
     const {p50, runs, total, share, ...others} = figuresOf(session);
-    const figures = Object.entries(others).map(([heading, {text}]) =>
+    const figures = Object.entries(others).filter(([, {value}]) => value !== null).map(([heading, {text}]) =>
       element('div', '', element('dt', '', heading), element('dd', '', text)));
     const subgraphs = session.subgraphs.rows.flatMap(row => {
       const {subgraph, ...cells} = cellsOf(session.subgraphs, row);
@@ -52,8 +53,9 @@ function showSessions() {
     });
     byId('cards').append(element('article', 'panel',
         element('h3', '', session.name),
-        element('p', '', element('strong', '', p50.text),
-            element('span', 'hint', `median of ${counted(Number(runs.value), 'run')}`)),
+        p50.value === null ? element('p', 'hint', counted(Number(runs.value), 'run'))
+          : element('p', '', element('strong', '', p50.text),
+              element('span', 'hint', `median of ${counted(Number(runs.value), 'run')}`)),
         element('dl', '', ...figures),
         ...subgraphs,
         showShare(element('p', 'hint', `${total.text} in all, ${share.text} of all sessions`),
@@ -62,61 +64,18 @@ function showSessions() {
   byId('sessions').hidden = data.sessions.length === 0;
 }
 
-/** @param {() => void} draw Called now, and when the width or the theme changes. */
-function keepDrawn(draw) {
-  draw();
-  addEventListener('resize', draw);
-  matchMedia('(prefers-color-scheme: dark)').addEventListener('change', draw);
-}
-
-function showRuns() {
-  const select = /** @type {HTMLSelectElement} */ (byId('subgraph'));
-  const histories = data.sessions.flatMap(session => session.histories);
-  for (const {place} of histories) select.append(element('option', '', place));
-  byId('runs').hidden = histories.length === 0;
-  if (histories.length === 0) return;
-  const timeline = new Timeline(byId('timeline'));
-  const draw = () => {
-    drawLatency(byId('latency'), histories[select.selectedIndex]);
-    drawDistribution(byId('distribution'), histories[select.selectedIndex]);
-    timeline.draw();
-  };
-  select.onchange = () => {
-    timeline.show(histories[select.selectedIndex]);
-    draw();
-  };
-  timeline.show(histories[0]);
-  keepDrawn(draw);
-}
-
-function showOps() {
-  const ops = data.ops.table.rows;
-  const searched = data.ops.searched.map(text => text.toLowerCase());
-  const setRows = addTable(byId('ops'), ops, columnsOf(data.ops.table), 'Self');
-  const search = /** @type {HTMLInputElement} */ (byId('search'));
-  byId('op-count').textContent = counted(ops.length, 'op');
-  search.oninput = () => {
-    const words = search.value.toLowerCase().split(/\s+/);
-    const found = ops.filter((_, i) => words.every(word => searched[i].includes(word)));
-    byId('op-count').textContent = `${whole(found.length)} of ${counted(ops.length, 'op')}`;
-    setRows(found);
-  };
-}
-
-function showOtherTables() {
-  addTable(byId('slow'), data.slowRuns, [
-    {title: 'Session / subgraph', value: run => run.place},
-    {title: 'Run', value: run => run.number, format: whole},
-    {title: 'Took', value: run => run.duration, format: time},
-    {title: 'Median', value: run => run.median, format: time},
-    {title: 'Excess', value: run =>
-      run.excess.map(([op, ns]) => `${op} +${time(ns)}`).join(', ') ||
-          (run.hasOps ? 'spread over all ops' : 'its ops were not timed')},
-    {title: 'Evidence', value: run => run.evidence},
-  ], 'Took');
-  addTable(byId('cores'), data.coreTypes.rows, columnsOf(data.coreTypes));
-  addTable(byId('faults'), data.pageFaults.rows, columnsOf(data.pageFaults));
-  addTable(byId('scopes'), data.scopes.rows, columnsOf(data.scopes), 'Total');
+function showSections() {
+  let section = element('section', '');
+  for (const {title, isPart, table, text} of data.sections) {
+    if (!isPart) {
+      section = element('section', '');
+      section.id = title.toLowerCase().replace(/\W+/g, '-').replace(/^memory/, 'allocations');
+      document.querySelector('main')?.append(section);
+    }
+    section.append(element(isPart ? 'h3' : 'h2', '', title));
+    if (text) section.append(element('p', 'hint', text));
+    drawTable(section, table);
+  }
 }
 
 function showMemory() {
@@ -148,9 +107,12 @@ function showContents() {
 }
 
 showStatus();
+showFindings();
 showSessions();
-showOps();
-showOtherTables();
+showBreakdowns();
+showTogether();
 showRuns();
+showOps();
 showMemory();
+showSections();
 showContents();

@@ -7,6 +7,9 @@ const TIME = {step: 1000, names: ['ns', 'µs', 'ms', 's']};
 /** @type {Units} */
 const BYTES = {step: 1024, names: ['B', 'KiB', 'MiB', 'GiB']};
 
+// Making one for each number would take most of a table's time.
+const WHOLE = new Intl.NumberFormat('en-US');
+
 /** The unit that suits `value`. @param {Units} units @param {number} value */
 function unitFor({step, names}, value) {
   let power = 0;
@@ -25,7 +28,7 @@ function amount(units, value) {
 /** @param {number} ns */
 const time = ns => amount(TIME, ns);
 /** @param {number} value */
-const whole = value => value.toLocaleString('en-US');
+const whole = value => WHOLE.format(value);
 /** To three digits or more. @param {number} value */
 const rate = value => (value < 99.95 ? value.toPrecision(3) : whole(Math.round(value)));
 /** @param {number} count @param {string} noun */
@@ -74,4 +77,60 @@ function showShare(target, share) {
   target.classList.add('share');
   target.style.setProperty('--share', `${share ?? 0}%`);
   return target;
+}
+
+const PALETTE = ['#8fb6fa', '#7fd6b8', '#f7c772', '#c9a9f5', '#f5a3a3', '#86d3ea',
+  '#c3dc82', '#f3a9d6'];
+/** @type {Map<string, string>} */
+const typeColors = new Map();
+
+/** The same for one type of op in every chart. @param {string} type */
+function colorOfType(type) {
+  if (!typeColors.has(type)) typeColors.set(type, PALETTE[typeColors.size % PALETTE.length]);
+  return typeColors.get(type) ?? '';
+}
+
+/** @param {Iterable<[string, string]>} entries Each a name and a colour. */
+const legendOf = entries => [...entries].map(([name, color]) => {
+  const swatch = element('i', '');
+  swatch.style.background = color;
+  return element('span', '', swatch, name);
+});
+
+/** Shows `text` at the pointer, or nothing. @param {string} text @param {MouseEvent} [event] */
+function showTip(text, event) {
+  const tip = byId('tip');
+  tip.hidden = !text || !event;
+  if (!text || !event) return;
+  tip.textContent = text;
+  tip.style.left = '0';  // Or its width would depend on where it was.
+  const {clientWidth, clientHeight} = document.documentElement;
+  const below = event.clientY + 16 + tip.offsetHeight <= clientHeight;
+  tip.style.left = `${Math.max(Math.min(event.clientX + 12, clientWidth - tip.offsetWidth - 4), 0)}px`;
+  tip.style.top = `${below ? event.clientY + 16 : event.clientY - 8 - tip.offsetHeight}px`;
+}
+
+/** @param {() => void} draw Called now, and when the width or the theme changes. */
+function keepDrawn(draw) {
+  draw();
+  addEventListener('resize', draw);
+  matchMedia('(prefers-color-scheme: dark)').addEventListener('change', draw);
+}
+
+/**
+ * Calls `apply` now, at each change, and when the browser has put back an earlier
+ * value, which it does without an event.
+ * @param {HTMLInputElement|HTMLSelectElement} control @param {() => void} apply
+ */
+function follow(control, apply) {
+  let applied = '';
+  const state = () => `${control.value} ${'selectedIndex' in control && control.selectedIndex}`;
+  const update = () => {
+    if (applied === state()) return;
+    applied = state();
+    apply();
+  };
+  control.addEventListener('input', update);
+  addEventListener('pageshow', () => setTimeout(update));
+  update();
 }

@@ -1,15 +1,19 @@
-// Two runs on one time scale, span by span.
+// One or two runs on one time scale, span by span.
 'use strict';
 
 /**
- * @typedef {{begin: number, end: number, self: number, name: string,
- *     place: string, color: string, y: number}} Box
+ * @typedef {{begin: number, end: number, self: ?number, name: string,
+ *     details: string, place: string, color: string, y: number}} Box
  */
 
 const ROW = 20;
 const RUN_COLOR = '#c3cbd9';
-const OP_COLORS = ['#8fb6fa', '#7fd6b8', '#f7c772', '#c9a9f5', '#f5a3a3',
-  '#86d3ea', '#c3dc82', '#f3a9d6'];
+const PREEMPTED_COLOR = '#f0734a';
+const BLOCKED_COLOR = '#9a8f84';
+
+/** @param {Box} box */
+const timesOf = ({name, begin, end, self}) =>
+  `${name}: ${time(end - begin)}${self === null ? '' : `, self ${time(self)}`}`;
 
 class Timeline {
   /** @param {HTMLElement} host */
@@ -20,7 +24,7 @@ class Timeline {
     this.boxes = [];
     /** @type {{text: string, y: number, strong: boolean}[]} */
     this.labels = [];
-    /** @type {Map<string, string>} */
+    /** @type {Map<string, string>} For the legend. */
     this.colors = new Map();
     this.chosen = -1;
     this.height = this.begin = 0;
@@ -28,25 +32,31 @@ class Timeline {
     this.listen();
   }
 
-  /** @param {RunHistory} history */
-  show({median, slowest, p50}) {
+  /**
+   * @param {RunHistory} history
+   * @param {?Run} [chosen] To show in place of the slowest.
+   */
+  show({median, slowest, p50}, chosen) {
     this.boxes = [];
     this.labels = [];
+    this.colors.clear();
     this.height = ROW;
     this.canvas.replaceChildren();
-    this.place(median, `the nearest to the median (${time(p50)}) of the runs kept`);
-    this.place(slowest, 'the slowest');
+    const other = chosen ?? slowest;
+    const twice = median?.number === other?.number;
+    if (median && !twice) this.place(median, `the nearest to the median (${time(p50)}) of the runs kept`);
+    if (other) this.place(other, chosen ? 'the one chosen' : 'the slowest');
+    byId('shown').textContent = twice ? 'One run' : `Median and ${chosen ? 'chosen' : 'slowest'} run`;
+    byId('legend').replaceChildren(...legendOf(this.colors));
     this.extent = this.boxes.reduce((most, box) => Math.max(most, box.end), 1);
     this.chosen = -1;
     this.look(0, this.extent);
   }
 
-  /** @param {string} type Empty for a run or scope. */
-  colorOf(type) {
-    if (type && !this.colors.has(type)) {
-      this.colors.set(type, OP_COLORS[this.colors.size % OP_COLORS.length]);
-    }
-    return this.colors.get(type) ?? RUN_COLOR;
+  /** @param {string} name @param {string} color */
+  inLegend(name, color) {
+    this.colors.set(name, color);
+    return color;
   }
 
   /** @param {string} text @param {boolean} strong */
@@ -56,7 +66,7 @@ class Timeline {
   }
 
   /** Lays out a run below what is there. @param {Run} run @param {string} role */
-  place({number, span, inner, cut, texts}, role) {
+  place({number, span, inner, absences, cut, texts}, role) {
     const missing = cut ? `; ${counted(cut, 'span')} left out at the limit` : '';
     const title = `Run ${whole(number)}: ${time(span[1])}, ${role}${missing}`;
     this.canvas.append(element('p', '', title));  // For screen readers.
@@ -70,17 +80,26 @@ class Timeline {
     }
     for (const [track, spans] of tracks) {
       if (tracks.size > 1) this.label(texts[track], false);
+      const place = `run ${whole(number)}, ${texts[track]}`;
       /** @type {number[]} */
       const ends = [];
-      for (const [begin, duration, self, , name, , type] of spans) {
+      for (const [begin, duration, self, , name, , type, details] of spans) {
         let row = ends.findIndex(end => end <= begin);
         if (row < 0) row = ends.length;
         ends[row] = begin + duration;
         this.boxes.push({begin, end: ends[row], self, name: texts[name],
-          place: `run ${whole(number)}, ${texts[track]}`,
-          color: this.colorOf(texts[type]), y: this.height + row * ROW});
+          details: texts[details], place, y: this.height + row * ROW,
+          color: texts[type] ? this.inLegend(texts[type], colorOfType(texts[type]))
+            : this.inLegend('run or scope', RUN_COLOR)});
       }
       this.height += ends.length * ROW;
+      const own = absences.filter(absence => absence[3] === track);
+      for (const [begin, duration, name, , preempted] of own) {
+        this.boxes.push({begin, end: begin + duration, self: null, name: texts[name], details: '',
+          place, y: this.height,
+          color: preempted ? this.inLegend('preempted', PREEMPTED_COLOR) : this.inLegend('blocked', BLOCKED_COLOR)});
+      }
+      if (own.length > 0) this.height += ROW;
     }
     this.height += 6;
   }
@@ -107,6 +126,7 @@ class Timeline {
 
   /** Chooses a neighbouring span, and brings it into view. @param {number} by */
   step(by) {
+    if (this.boxes.length === 0) return;
     this.chosen = Math.min(Math.max(this.chosen + by, 0), this.boxes.length - 1);
     const {begin, end, y} = this.boxes[this.chosen];
     const hidden = end < this.begin || begin > this.begin + this.length;
@@ -148,26 +168,27 @@ class Timeline {
       this.point(event);
     };
     canvas.onpointermove = event => this.point(event);
+    canvas.onpointerleave = () => showTip('');
   }
 
   /** @param {PointerEvent} event */
-  point({buttons, movementX, offsetX, offsetY}) {
+  point(event) {
+    const {buttons, movementX, offsetX, offsetY} = event;
     const pixel = this.length / this.canvas.clientWidth;
     const at = this.begin + offsetX * pixel;
     this.chosen = this.boxes.findIndex(({begin, end, y}) =>
       offsetY >= y && offsetY < y + ROW &&
       at >= begin && at <= Math.max(end, begin + pixel));
     this.look(this.begin - (buttons ? movementX * pixel : 0), this.length);
+    const box = this.boxes[this.chosen];
+    showTip(box ? `${timesOf(box)}\n${box.details}`.trim() : '', event);
   }
 
   draw() {
     const {canvas, begin, length} = this;
     const chosen = this.boxes[this.chosen];
     byId('view').textContent = `${time(begin)} to ${time(begin + length)}`;
-    byId('span').textContent = chosen
-      ? `${chosen.name}: ${time(chosen.end - chosen.begin)}, self ` +
-        `${time(chosen.self)}, at ${time(chosen.begin)} in ${chosen.place}`
-      : '';
+    byId('span').textContent = chosen ? `${timesOf(chosen)}, at ${time(chosen.begin)} in ${chosen.place}` : '';
 
     // Browsers draw nothing on a larger canvas.
     const density = Math.min(devicePixelRatio, 16000 / this.height);

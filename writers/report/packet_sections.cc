@@ -2,9 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/stats/packets/figures.h"
-#include "writers/report/markdown.h"
+#include "writers/report/sections.h"
 #include "writers/text/columns.h"
-#include "writers/text/table_views.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -13,17 +12,19 @@ Cell PacketNodeCell(const PacketNodeFigures& node) {
   return Cell::Text(node.name ? node.name->text : "(graph input)");
 }
 
-void AddPacketRows(const std::vector<PacketRow>& rows, std::string& out) {
+void AddPacketRows(const std::vector<PacketRow>& rows, Sections& sections) {
   if (rows.empty()) return;
   Table table;
   for (const PacketRow& row : rows) AddCalculatorColumns(row, table.AddRow());
-  absl::StrAppend(&out, "## Packets\n\n", TableMarkdown(table),
-                  "The columns of MediaPipe's reporter, in microseconds and "
-                  "per second. `dropped` counts tasks\nwith a start and no "
-                  "finish; a source, which has no start, counts none.\n\n");
+  sections.push_back(
+      {"Packets", false, std::move(table), "",
+       "The columns of MediaPipe's reporter, in microseconds and per second. "
+       "dropped counts tasks with a start and no finish; a source, which has "
+       "no "
+       "start, counts none."});
 }
 
-void AddPacketStreams(const PacketFigures& figures, std::string& out) {
+void AddPacketStreams(const PacketFigures& figures, Sections& sections) {
   Table table;
   for (const PacketNodeFigures& node : figures.nodes) {
     for (const PacketInputFigures& input : node.inputs) {
@@ -40,10 +41,10 @@ void AddPacketStreams(const PacketFigures& figures, std::string& out) {
     }
   }
   if (table.empty()) return;
-  absl::StrAppend(&out, "## Packet streams\n\n", TableMarkdown(table));
+  sections.push_back({"Packet streams", false, std::move(table)});
 }
 
-void AddOtherPacketEvents(const PacketFigures& figures, std::string& out) {
+void AddOtherPacketEvents(const PacketFigures& figures, Sections& sections) {
   Table table;
   for (const PacketNodeFigures& node : figures.nodes) {
     for (const PacketTypeFigures& tasks : node.types) {
@@ -59,16 +60,16 @@ void AddOtherPacketEvents(const PacketFigures& figures, std::string& out) {
     }
   }
   if (table.empty()) return;
-  absl::StrAppend(&out, "## Other packet events\n\n", TableMarkdown(table));
+  sections.push_back({"Other packet events", false, std::move(table)});
 }
 
 }  // namespace
 
-void AddMarkdownPackets(const MarkdownInput& input, std::string& out) {
-  const PacketTracker& packets = input.context.analysis.packets();
-  AddPacketRows(packets.Rows(), out);
-  AddPacketStreams(packets.figures(), out);
-  AddOtherPacketEvents(packets.figures(), out);
+void AddPacketSections(const WriterContext& context, Sections& sections) {
+  const PacketTracker& packets = context.analysis.packets();
+  AddPacketRows(packets.Rows(), sections);
+  AddPacketStreams(packets.figures(), sections);
+  AddOtherPacketEvents(packets.figures(), sections);
 }
 
 }  // namespace ringtrace::internal
