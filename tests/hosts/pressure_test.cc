@@ -38,6 +38,7 @@ TEST_F(Pressure, NoFailedAllocationChangesTheHostsStatus) {
   environment_["RINGTRACE_RING_KB"] = "16";
   environment_["RINGTRACE_FLIGHT_MB"] = "1";
   environment_["RINGTRACE_BLACKBOX"] = "box";
+  environment_["RINGTRACE_DEADLINES"] = "scope=1ns";
   // A table that was broken by the failure is given up.
   environment_["ASAN_OPTIONS"] = "detect_leaks=0";
   // Neither stride is a multiple of 3, by which the host chooses its end.

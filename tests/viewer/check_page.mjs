@@ -49,7 +49,7 @@ check('states the figures of sessions and ops, and the drops', scene, async () =
   assert.match(await text('#warnings'), /: 12$/);
   assert.match(await text('#cards article:first-child'), /median of 4,999 runs.*max9\.000 ms/);
   assert.match(await text('#ops tbody tr:first-child td'),
-      /^\$0 Conv2D\|3\.007 s\|60\.1%\|net \(session 0\) \/ main\|Conv2D\|4,999\|601\.5 µs\|.*\|8\.600 ms\|3\.007 s\|.*\|cpu$/);
+      /^\$0 Conv2D\|3\.007 s\|60\.1%\|(2\.9|3\.0)\d\d s\|Conv2D\|net \(session 0\) \/ main\|4,999\|601\.5 µs\|.*\|8\.600 ms\|3\.007 s\|cpu$/);
   assert.match(await text('#slow tbody td'), /\|3,333\|9\.000 ms\|.*\|\$0 Conv2D \+8 ms\|/);
 });
 
@@ -201,8 +201,8 @@ check('never has more than a page of rows to lay out', frames, async () => {
   await page.click('#ops th:has-text("Op") button');
   await page.click('#ops .pager button:has-text("Next")');
   const names = await opNames();
-  assert.deepEqual([names.length, names[0]], [200, '$200 Add']);
-  assert.equal(await text('#ops .pager output'), '201 to 400 of 5,000');
+  assert.deepEqual([names.length, names[0]], [100, '$100 Add']);
+  assert.equal(await text('#ops .pager output'), '101 to 200 of 5,000');
 });
 
 check('shows what its controls say after Back', frames, async () => {
@@ -231,7 +231,7 @@ check('says when it is incomplete and empty', `${scene}-empty`, async () => {
 if (demo) {
   check('shows the demo', demo, async () => {
     assert.equal(await text('#status'), '4 sessions · 12 runs · 0 dropped events');
-    assert.equal((await opNames()).length, 3 * 64 + 5);
+    assert.equal(await text('#op-count'), `${3 * 64 + 5} ops`);
     assert.match(await text('#memory figcaption'), /Tracked live bytespeak [\d.]+ MiB; last 0 B/);
     assert.match(await text('h2, h3'), /Subgraphs.*Memory by tag.*Counters/);
     for (const index of [1, 2, 3]) await page.selectOption('#subgraph', {index});

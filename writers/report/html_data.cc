@@ -74,12 +74,12 @@ std::string PageOps(const Catalog& catalog, const Summary& summary) {
     searched.push_back(summary.scopes[i].name->text);
   }
   // What matters most is in sight without scrolling sideways.
-  table.MoveToFront(
-      {"op",      "self",    "share",     "layer",    "session / subgraph",
-       "type",    "outputs", "GFLOP/s",   "count",    "mean",
-       "p50",     "p90",     "p99",       "max",      "total",
-       "steady",  "on core", "preempted", "blocked",  "faults",
-       "covered", "backend", "FLOPs",     "data type"});
+  table.MoveToFront({"op",      "self",      "share",   "steady",
+                     "layer",   "type",      "outputs", "session / subgraph",
+                     "GFLOP/s", "count",     "mean",    "p50",
+                     "p90",     "p99",       "max",     "total",
+                     "on core", "preempted", "blocked", "faults",
+                     "covered", "backend",   "FLOPs",   "data type"});
   table.HideUnknown({"layer", "GFLOP/s", "FLOPs", "data type", "inputs",
                      "outputs", "backend"});
   HideUnknownUse(table);

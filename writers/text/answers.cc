@@ -103,7 +103,7 @@ void FindRivals(const std::vector<Rivalry>& rows,
     const bool compares =
         row.alone_runs >= kLeastRuns && row.overlapped_runs >= kLeastRuns;
     const int64_t more_ns = row.overlapped_p50_ns - row.alone_p50_ns;
-    const bool is_slower = compares && more_ns >= row.alone_p50_ns / 4;
+    const bool is_slower = compares && more_ns >= row.alone_p50_ns / 5 * 2;
     const bool is_preempted = row.preempted_ns > row.watched_ns / 10 &&
                               row.overlapped_runs >= kLeastRuns;
     // A third session may only have been there while another had the core.
@@ -149,7 +149,7 @@ void FindSlowLayers(const std::vector<Breakdown>& breakdowns,
   size_t found = 0;
   for (const Breakdown& breakdown : breakdowns) {
     for (const Gain& gain : breakdown.gains) {
-      if (gain.times_slower < kLeastTimesSlower ||
+      if (gain.has_slow_twin || gain.times_slower < kLeastTimesSlower ||
           ShareOf(gain.ns, breakdown.whole_ns) < kLeastGainPercent ||
           ++found > kFindingsOfAKind) {
         continue;
@@ -173,13 +173,14 @@ std::vector<std::string> CaveatsOf(const Answers& answers) {
   for (const Breakdown& breakdown : answers.breakdowns) {
     if (breakdown.whole_ns <= breakdown.runs_ns || lines.size() == 3) continue;
     lines.push_back(absl::StrCat(
-        ShortenApart({BreakdownTitle(breakdown)}, 32)[0], ": its ops add up to ",
-        TimeWithUnit(breakdown.whole_ns), ", and exceed its runs' ",
-        TimeWithUnit(breakdown.runs_ns), "."));
+        ShortenApart({BreakdownTitle(breakdown)}, 32)[0],
+        ": its ops add up to ", TimeWithUnit(breakdown.whole_ns),
+        ", and exceed its runs' ", TimeWithUnit(breakdown.runs_ns), "."));
   }
   if (!lines.empty()) {
     lines.emplace_back(
-        "Such ops ran side by side or outside their run. Their groups' shares are "
+        "Such ops ran side by side or outside their run. Their groups' shares "
+        "are "
         "of that sum.");
   }
   for (const DeadlineCount& deadline : answers.deadlines) {

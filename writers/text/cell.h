@@ -6,12 +6,30 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 
 #include "absl/strings/string_view.h"
 #include "core/model/catalog.h"
 
 namespace ringtrace::internal {
+
+// The variant of GCC 12 crashes if it runs out of memory while it is copied, so
+// this one copies its member first.
+struct CellValue
+    : std::variant<std::monostate, std::string, Shapes, int64_t, double> {
+  using variant::variant;
+  CellValue() = default;
+  CellValue(const CellValue& other)
+      : variant(
+            std::visit([](auto member) { return variant(std::move(member)); },
+                       static_cast<const variant&>(other))) {}
+  CellValue(CellValue&&) = default;
+  CellValue& operator=(CellValue other) noexcept {
+    variant::operator=(std::move(other));
+    return *this;
+  }
+};
 
 struct Cell {
   enum class Type : uint8_t {
@@ -49,7 +67,7 @@ struct Cell {
   std::string Exact() const;    // For programs. Empty if unknown.
 
   Type type = Type::kBlank;
-  std::variant<std::monostate, std::string, Shapes, int64_t, double> value = {};
+  CellValue value = {};
 };
 
 }  // namespace ringtrace::internal

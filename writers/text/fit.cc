@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "writers/text/escape.h"
 
@@ -40,6 +41,18 @@ void SplitName(absl::string_view text, size_t longest, size_t level,
       SplitName(word, longest, level + 1, words);
     }
   }
+}
+
+// As "layer.11" has, and "conv2d" has not.
+bool HasOwnNumber(absl::string_view word) {
+  for (size_t i = 0; i < word.size(); ++i) {
+    if (absl::ascii_isdigit(static_cast<unsigned char>(word[i])) &&
+        (i == 0 ||
+         !absl::ascii_isalnum(static_cast<unsigned char>(word[i - 1])))) {
+      return true;
+    }
+  }
+  return false;
 }
 
 std::string JoinKept(const NameWords& words, const std::vector<bool>& kept) {
@@ -82,8 +95,7 @@ std::vector<std::string> ShortenApart(std::vector<std::string> texts,
                          entry.first.find(" / ") == std::string::npos;
     const auto rank = [&](size_t i) {
       const size_t count = users[words[i]];
-      const bool has_number =
-          words[i].find_first_of("0123456789") != words[i].npos;
+      const bool has_number = HasOwnNumber(words[i]);
       const bool is_common = count == distinct.size();
       return std::tuple(is_common, is_common ? 0 : count, !has_number,
                         is_path ? words.size() - i : i);

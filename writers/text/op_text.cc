@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "writers/text/escape.h"
 #include "writers/text/fit.h"
 
 namespace ringtrace::internal {
@@ -37,7 +38,9 @@ std::string FirstLayer(const OpDef& op) {
 std::string ShortLayer(const OpDef& op, size_t limit) {
   if (op.layer == op.name) return "";
   if (op.layer.size() <= limit) return op.layer;
-  return ShortenApart({FirstLayer(op)}, limit)[0];
+  const std::string first = FirstLayer(op);
+  if (DisplayWidth(first) <= limit) return first;
+  return ShortenApart({op.layer.substr(0, op.layer.find(';', 1))}, limit)[0];
 }
 
 std::string LabelWithLayer(const OpDef& op) {

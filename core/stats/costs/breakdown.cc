@@ -141,7 +141,10 @@ std::vector<Breakdown> BreakDown(const Summary& summary,
     // Nothing says in which outermost subgraph a nested one ran.
     if (chosen.size() == session.subgraphs.size() &&
         (!session.is_mixed || any_nested)) {
-      add(chosen, nullptr, session.stats->details.total_ns());
+      const bool is_named =
+          chosen.size() == 1 && chosen[0]->runs.subgraph->name != "main";
+      add(chosen, is_named ? chosen[0]->runs.subgraph : nullptr,
+          session.stats->details.total_ns());
       continue;
     }
     absl::c_stable_sort(chosen, [](const auto* a, const auto* b) {

@@ -73,6 +73,8 @@ Roof::Roof(const std::vector<Cost>& ops) {
     };
     offer(static_cast<double>(cost.op->flops), rates.flops);
     offer(BytesOf(*cost.op), rates.bytes);
+    auto& [count, least_ns] = twins_[WorkOf(*cost.op)];
+    if (count++ == 0 || ns < least_ns) least_ns = ns;
   }
 }
 
@@ -92,6 +94,9 @@ Gain Roof::GainOf(const Cost& cost) const {
   limit(BytesOf(op), rates->second.bytes);
   if (roof_ns == 0 || gain.best == &op || roof_ns >= ns) return gain;
   gain.times_slower = ns / roof_ns;
+  const auto twins = twins_.find(WorkOf(op));
+  gain.has_slow_twin = twins != twins_.end() && twins->second.first > 1 &&
+                       twins->second.second > ns / 2;
   gain.ns = static_cast<int64_t>(static_cast<double>(cost.steady_ns) *
                                  (1 - roof_ns / ns));
   return gain;

@@ -9,6 +9,7 @@
 #include <map>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "core/stats/summary.h"
@@ -23,6 +24,9 @@ struct Gain {
   const OpDef* best = nullptr;  // The op whose rate would still limit it.
   double times_slower = 0;      // Than it would be at the roof.
   int64_t ns = 0;               // In all runs.
+  // Another op of its model does the same work about as slowly, so the cause is
+  // the shape and not this layer.
+  bool has_slow_twin = false;
 };
 
 class Roof {
@@ -48,7 +52,14 @@ class Roof {
     return {op.type, op.backend, op.data_type, op.flops > 0};
   }
 
+  using Work = std::tuple<const SessionDef*, Kind, uint64_t, double>;
+  static Work WorkOf(const OpDef& op) {
+    return {op.subgraph->session, KindOf(op), op.flops, BytesOf(op)};
+  }
+
   std::map<Kind, Rates> best_;
+  // How many ops do some work, and the time of the fastest.
+  std::map<Work, std::pair<size_t, double>> twins_;
 };
 
 }  // namespace ringtrace::internal

@@ -167,6 +167,20 @@ TEST_F(Questions, AnOpGainsWhatTheBestRateOfItsTypeWouldSave) {
   EXPECT_EQ(report["findings"].items.at(0)["kind"].text, "slow_layer");
 }
 
+TEST_F(Questions, AShapeThatIsSlowInEveryLayerIsAGainAndNoFinding) {
+  Model net = {AddSession("net"), {}};
+  for (const uint64_t flops : {4'000'000U, 1'000'000U, 1'000'000U}) {
+    OpDetails details;
+    details.flops = flops;
+    AddOp(net, "Conv", details);
+  }
+  for (int64_t run = 0; run < 5; ++run) Infer(net, run * 2000, {400, 600, 600});
+  Write();
+  const Json report = Report({kTrace});
+  EXPECT_EQ(report["gains"].items.size(), 2U);
+  EXPECT_TRUE(report["findings"].items.empty());
+}
+
 TEST_F(Questions, PromptAndDecodeShareNoPercentileAndSharesFollowTheFilter) {
   Model prompt = AddModel("llama", {"MatMul"});
   Model decode = {trace.catalog.AddSubgraph(prompt.graph->session, 1, "decode"),

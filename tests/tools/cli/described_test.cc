@@ -109,10 +109,12 @@ TEST_F(Described, ReachesEveryReport) {
           R"(MatMul +\| cpu +\| =up\\\|.* q8_0 .* 3000000 \| +6\.00 \|)"));
   EXPECT_THAT(markdown, ContainsRegex(R"(0 main .* 15000 \|)"));
   const std::string page = test::ReadFile(dir_.Path("p.html"));
-  EXPECT_THAT(page, HasSubstr(R"(["outputs","text"],["GFLOP/s","rate"],)"));
-  EXPECT_THAT(page,
-              ContainsRegex(
-                  R"(main","MatMul",".1,-1.",6,[0-9,]+"cpu",3000000,"q8_0")"));
+  EXPECT_THAT(
+      page, HasSubstr(R"(["session / subgraph","text"],["GFLOP/s","rate"],)"));
+  EXPECT_THAT(
+      page,
+      ContainsRegex(
+          R"("MatMul",".1,-1.","[^"]*main",6,[0-9,]+"cpu",3000000,"q8_0")"));
   EXPECT_THAT(page, testing::Not(HasSubstr("\"<b>")));
   const std::string metrics = test::ReadFile(dir_.Path("p.prom"));
   EXPECT_THAT(

@@ -9,6 +9,7 @@
 #include "gmock/gmock.h"
 #include "tests/support/read_markdown.h"
 #include "writers/text/escape.h"
+#include "writers/text/fit.h"
 #include "writers/text/numbers.h"
 #include "writers/text/op_text.h"
 
@@ -81,6 +82,34 @@ TEST(Numbers, ADurationIsExactAndAddsUpToItsEndInDoubles) {
   EXPECT_EQ(ExactMicros(34560000000000001), "34560000000000.001");
 }
 
+TEST(ShortenApart, KeepsWhatDiffersWhereverItIs) {
+  const std::string same(40, 'x');
+  EXPECT_THAT(
+      ShortenApart({"model/" + same + "/left/" + same + "/Add",
+                    "model/" + same + "/right/" + same + "/Add", "short"},
+                   16),
+      testing::ElementsAre(testing::HasSubstr("left"),
+                           testing::HasSubstr("right"), "short"));
+}
+
+TEST(ShortenApart, FitsAnyTextAndKeepsItValid) {
+  const char* const pieces[] = {"a", "7", "/", " ", "_", "é", "漢", "…", ";"};
+  std::mt19937 random(1);
+  for (int round = 0; round < 300; ++round) {
+    std::vector<std::string> texts(3);
+    for (std::string& text : texts) {
+      for (auto left = random() % 90; left > 0; --left)
+        text += pieces[random() %
+                       (1 + static_cast<size_t>(round) % std::size(pieces))];
+    }
+    const size_t limit = 8 + random() % 30;
+    for (const std::string& text : ShortenApart(texts, limit)) {
+      EXPECT_LE(DisplayWidth(text), limit) << text;
+      EXPECT_EQ(ValidUtf8(text), text);
+    }
+  }
+}
+
 TEST(ShortLayer, KeepsThePartThatTellsLayersApart) {
   OpDef op;
   op.layer =
@@ -88,7 +117,7 @@ TEST(ShortLayer, KeepsThePartThatTellsLayersApart) {
   EXPECT_EQ(ShortLayer(op, 70), op.layer);
   EXPECT_EQ(ShortLayer(op, 50),
             "model/batch_normalization_12/FusedBatchNormV3;…");
-  EXPECT_EQ(ShortLayer(op, 44), "…batch_normalization_12/FusedBatchNormV3;…");
+  EXPECT_EQ(ShortLayer(op, 44), "…batch_normalization_12/FusedBatchNormV3");
   EXPECT_EQ(ShortLayer(op, 26), "…batch_normalization_12/…");
 }
 

@@ -9,7 +9,7 @@
  */
 
 /** A table shows so many at a time, which keeps every action quick. */
-const ROWS_AT_ONCE = 200;
+const ROWS_AT_ONCE = 100;
 
 /** Sorts as people do: "$2" before "$10". It is faster than a collator. @param {string} text */
 const sortKey = text => text.toLowerCase().replace(/\d+/g, digits => digits.padStart(12, '0'));
@@ -51,7 +51,7 @@ function addTable(parent, rows, columns, {sortedBy, open} = {}) {
   /** @param {Row} row @param {Column<Row>} column */
   function cell(row, {value, format}) {
     const content = value(row);
-    if (!format) return element('td', '', String(content));
+    if (!format) return Object.assign(element('td', '', String(content)), {title: content});
     if (content === null) return element('td', 'number', '–');
     const made = element('td', 'number', format(Number(content)));
     return format === percent ? showShare(made, Number(content)) : made;
