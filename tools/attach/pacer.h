@@ -61,7 +61,8 @@ class Pacer {
     } else {
       ++hooked_in_a_row_;
       hooked_.Add(time);
-      savings_ns_ -= time - plain_.Mean();
+      savings_ns_ -=
+          (time - plain_.Mean()) * (detail == Detail::kSlowed ? kUnseen : 1);
     }
     // Bounded, or runs that get shorter would pay for a long burst of hooks.
     savings_ns_ += kBudget * plain_.median;
@@ -70,6 +71,9 @@ class Pacer {
 
  private:
   static constexpr double kBudget = 0.02;
+  // A costly hook costs as much again where its run does not show it: in the
+  // flusher's work on its ops, and in caches that the next run finds cold.
+  static constexpr double kUnseen = 2;
   // To start with, so that a short job has enough runs with ops.
   static constexpr double kGiftNs = 5e6;
   static constexpr double kCheap = 1.03;

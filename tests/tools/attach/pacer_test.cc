@@ -34,7 +34,7 @@ TEST(Pacer, KeepsACostlyHookWithinAFewPercentAndInUse) {
     PacedJob job(100'000, [factor](bool hooked) {
       return int64_t{100'000} * (hooked ? factor : 1);
     });
-    EXPECT_LT(job.total_ns, 1.025e10) << factor;
+    EXPECT_LT(job.total_ns, 1.015e10) << factor;
     EXPECT_GT(job.last_hooked, 90'000) << factor;
     EXPECT_EQ(job.counts[Detail::kFull], 0) << factor;
   }
