@@ -86,15 +86,16 @@ class ShapeHash {
 class ShapedOp {
  public:
   // Keeps what `describe(true)` returns. Beyond kMaxShapesOfAnOp, all new
-  // shapes share what `describe(false)` returns, which must name none.
+  // shapes share what `describe(false)` returns, which must name none. In a
+  // rough class of runs, shapes are sure to vary, and only the first are kept.
   template <typename Describe>
-  Op Get(ShapeHash shapes, Describe describe) {
+  Op Get(ShapeHash shapes, Describe describe, bool in_exact_class = true) {
     for (const auto& [known, op] : ops_) {
       if (known == shapes) return op;
     }
-    if (ops_.size() <= kMaxShapesOfAnOp) {
-      ops_.emplace_back(shapes, describe(ops_.size() < kMaxShapesOfAnOp));
-    }
+    const size_t most = in_exact_class ? kMaxShapesOfAnOp : 1;
+    if (ops_.size() <= most)
+      ops_.emplace_back(shapes, describe(ops_.size() < most));
     return ops_.back().second;
   }
 
