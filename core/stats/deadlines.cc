@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "ringtrace/internal/shape_classes.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -31,6 +32,18 @@ int64_t DeadlineNs(absl::string_view given) {
   }
   return 0;
 }
+
+// Finds the next comma that is not in a name's shape, as that of "main [64,8]".
+struct DeadlineComma {
+  static absl::string_view Find(absl::string_view text, size_t at) {
+    bool in_shape = false;
+    for (; at < text.size() && (in_shape || text[at] != ','); ++at) {
+      in_shape =
+          text[at] == '[' || (in_shape && text[at] != ']' && text[at] != '=');
+    }
+    return text.substr(at, 1);
+  }
+};
 
 template <typename Counts>
 auto FindDeadline(Counts& counts, absl::string_view name) {
@@ -57,7 +70,7 @@ std::vector<Deadline> DeadlinesOf(const ProcessDef& process) {
 std::optional<std::vector<Deadline>> ParseDeadlines(absl::string_view text) {
   std::vector<Deadline> deadlines;
   for (const absl::string_view item :
-       absl::StrSplit(text, ',', absl::SkipWhitespace())) {
+       absl::StrSplit(text, DeadlineComma(), absl::SkipWhitespace())) {
     const size_t equals = item.rfind('=');
     if (equals == item.npos) return std::nullopt;
     const Deadline deadline = {
@@ -70,6 +83,13 @@ std::optional<std::vector<Deadline>> ParseDeadlines(absl::string_view text) {
     if (deadlines.size() > kMaxDeadlines) return std::nullopt;
   }
   return deadlines;
+}
+
+std::array<std::string, 3> DeadlineNamesOf(const SubgraphDef& subgraph) {
+  const std::string& session = subgraph.session->name;
+  return {absl::StrCat(session, "/", subgraph.name),
+          absl::StrCat(session, "/", std::string(WithoutClass(subgraph.name))),
+          session};
 }
 
 Deadlines::Deadlines(const Catalog& catalog, const std::vector<Deadline>& given)
@@ -103,9 +123,11 @@ DeadlineCount* Deadlines::Find(const SpanEvent& span) {
   if (span.kind != SpanKind::kRun || !span.run->outermost()) return nullptr;
   const SubgraphDef& subgraph = *span.run->subgraph;
   if (of_subgraphs_.Find(subgraph.slot) == nullptr) {
-    const std::string& session = subgraph.session->name;
-    DeadlineCount* const own = Named(absl::StrCat(session, "/", subgraph.name));
-    of_subgraphs_[subgraph.slot] = own != nullptr ? own : Named(session);
+    DeadlineCount* own = nullptr;
+    for (const std::string& name : DeadlineNamesOf(subgraph)) {
+      if (own == nullptr) own = Named(name);
+    }
+    of_subgraphs_[subgraph.slot] = own;
   }
   DeadlineCount* const found = of_subgraphs_[subgraph.slot];
   return found != nullptr && !found->is_of_scope ? found : nullptr;

@@ -3,6 +3,7 @@
 #ifndef RINGTRACE_CORE_STATS_DEADLINES_H_
 #define RINGTRACE_CORE_STATS_DEADLINES_H_
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -16,12 +17,17 @@
 namespace ringtrace::internal {
 
 struct Deadline {
-  std::string name;  // Of a scope, a session, or "session/subgraph".
+  // Of a scope, a session, or "session/subgraph". The last also stands for the
+  // subgraph's classes of shapes.
+  std::string name;
   int64_t ns = 0;
 };
 
 // Reads "frame=33ms,face=10ms". Of two for one name, the later holds.
 std::optional<std::vector<Deadline>> ParseDeadlines(absl::string_view text);
+
+// Those that a deadline of its runs may have. The first that is given holds.
+std::array<std::string, 3> DeadlineNamesOf(const SubgraphDef& subgraph);
 
 struct DeadlineCount : Deadline {
   uint64_t count = 0;
