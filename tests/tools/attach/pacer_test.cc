@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <map>
 #include <random>
+#include <set>
+#include <vector>
 
 #include "gtest/gtest.h"
 
@@ -56,6 +58,28 @@ TEST(Pacer, DoesNotBlameTheHookForABusyNeighbour) {
   });
   EXPECT_GT(job.counts[Detail::kSlowed], 400);
   EXPECT_LT(job.total_ns / static_cast<double>(unhooked_ns), 1.04);
+}
+
+TEST(Pacer, SharesOneBudgetAmongManyClassesAndGetsToEach) {
+  Pacer pacer(Pace::kSome);
+  std::vector<Pacer::Class> classes(70);
+  std::set<size_t> hooked;
+  int64_t plain_ns = 0;
+  int64_t hooks_ns = 0;
+  for (int round = 1; round <= 2000; ++round) {
+    for (size_t i = 0; i < classes.size(); ++i) {
+      const Detail detail = pacer.Next(classes[i]);
+      const int64_t ns = i % 2 == 0 ? 100'000 : 1'000'000;
+      const int64_t hook_ns = detail == Detail::kNone ? 0 : 1'000'000;
+      pacer.Ended(classes[i], detail, ns + hook_ns);
+      plain_ns += ns;
+      hooks_ns += hook_ns;
+      if (hook_ns > 0 && round > 1) hooked.insert(i);
+    }
+    // Besides the budget, there are two runs in each of the first four.
+    ASSERT_LT(hooks_ns, plain_ns / 50 + 10'000'000) << round;
+  }
+  EXPECT_EQ(hooked.size(), classes.size());
 }
 
 TEST(Pacer, HooksAnOnlyRun) {
