@@ -66,7 +66,7 @@ def test_modules_are_ops_with_layers_shapes_and_flops(recording):
     assert torch.equal(model(x=IMAGE), expected)
     Net()(IMAGE)  # Not attached.
 
-    assert recording.only("run", session="Net", subgraph="forward 1x4x8x8", count=1)
+    assert recording.only("run", session="Net", subgraph="forward", count=1)
     image = [[1, 4, 8, 8]]
     keys = ("type", "input_shapes", "output_shapes", "flops")
     ops = recording.rows("op", data_type="f32", count=1)
@@ -139,8 +139,14 @@ def test_shapes_that_change_make_a_bounded_number_of_rows(recording):
     for size in range(1, 41):
         model(torch.ones(size, 2))
     runs, ops = recording.rows("run"), recording.rows("op")
-    assert sorted(row["count"] for row in runs) == [1] * 8 + [32]
-    assert sorted(row["count"] for row in ops) == [1] * 16 + [24]
+    assert {row["subgraph"]: row["count"] for row in runs} == {
+        "forward": 1,
+        **{f"forward [{size},2]": 1 for size in range(2, 9)},
+        "forward [up to 32 values]": 8,
+        "forward [up to 64 values]": 16,
+        "forward [up to 128 values]": 8,
+    }
+    assert sorted(row["count"] for row in ops) == [1] * 11 + [7, 7, 15]
     for row in ops:
         shapes = row["input_shapes"]
         assert row["flops"] == (shapes and 2 * shapes[0][0] * 2 * 3)
@@ -164,6 +170,19 @@ def test_a_costly_hook_is_in_only_some_runs(recording, monkeypatch):
     assert session["count"] == 300
     assert 1 <= session["detailed_runs"] <= 150
     assert list(ops.values()) == [session["detailed_runs"]] * 20
+
+
+def test_runs_without_ops_are_sorted_by_shape_too(recording, monkeypatch):
+    monkeypatch.setenv("RINGTRACE_DETAIL", "none")
+    model = ringtrace.attach(Calls(lambda x: time.sleep(len(x) / 1000)))
+    stopwatch_us = {1: 0, 8: 0}
+    for size in [1, 8] * 3:
+        begin = time.monotonic()
+        model(torch.ones(size))
+        stopwatch_us[size] += (time.monotonic() - begin) * 1e6
+    for size, name in ((1, "forward"), (8, "forward [8]")):
+        row = recording.only("run", subgraph=name, count=3)
+        assert 3000 * size <= row["total_us"] <= stopwatch_us[size]
 
 
 def test_a_model_in_the_programs_own_run_is_left_alone(recording, capfd):

@@ -1,23 +1,39 @@
 // What hooks that are written in Python need, and users do not.
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <exception>
+#include <string_view>
 #include <utility>
 
 #include "ringtrace/control.h"
+#include "ringtrace/internal/shape_classes.h"
 #include "ringtrace/spans.h"
 #include "tools/attach/notes.h"
 #include "tools/attach/pacer.h"
+#include "tools/attach/packed_shapes.h"
 #include "tools/python/native/binding.h"
 
 namespace ringtrace::python {
 namespace {
 
-// A subgraph whose ops are hooked in only some runs. The GIL guards the pacer.
+// Those of one subgraph. The GIL guards them.
+struct RunClasses {
+  internal::ByShape<internal::ShapeClass> classes = {};
+  attach::Pacer pacer = attach::Pacer();
+};
+
+// One of those classes, whose ops are hooked in only some runs.
 struct PacedGraph {
+  attach::Pacer& pacer() const {
+    return Class<RunClasses>::Of(classes.get()).pacer;
+  }
+
   ringtrace_subgraph subgraph;
   Reference session;
-  attach::Pacer pacer = attach::Pacer();
+  Reference classes;
+  attach::Pacer::Class pace = {};
 };
 
 struct PacedRun {
@@ -34,12 +50,56 @@ struct PacedRun {
   bool recorded = false;
 };
 
-PyObject* NewPacedGraph(PyObject*, PyObject* handle) {
+// From a list of tuples of ints. It runs no code of the program's, so a size of
+// another type reads as -1. Returns false, with an exception set, if it fails.
+bool ReadInputShapes(PyObject* list, internal::InputShapes& shapes) {
+  constexpr Py_ssize_t kMaxRank = internal::InputShapes::kMaxRank;
+  for (Py_ssize_t i = 0; i < PyList_Size(list); ++i) {
+    PyObject* const shape = PyList_GetItem(list, i);
+    const Py_ssize_t rank = std::min(PyTuple_Size(shape), kMaxRank);
+    if (rank < 0) return false;
+    int64_t sizes[kMaxRank] = {};
+    for (Py_ssize_t j = 0; j < rank; ++j) {
+      PyObject* const size = PyTuple_GetItem(shape, j);
+      sizes[j] = PyLong_Check(size) ? PyLong_AsLongLong(size) : -1;
+    }
+    shapes.Add(sizes, static_cast<size_t>(rank));
+  }
+  return PyErr_Occurred() == nullptr;
+}
+
+PyObject* PackShapes(PyObject*, PyObject* list) {
+  internal::InputShapes shapes;
+  if (!ReadInputShapes(list, shapes)) return nullptr;
+  const std::string_view bytes = attach::PackShapes(shapes);
+  return PyBytes_FromStringAndSize(bytes.data(),
+                                   static_cast<Py_ssize_t>(bytes.size()));
+}
+
+PyObject* NewRunClasses(PyObject*, PyObject*) {
+  return Class<RunClasses>::New();
+}
+
+PyObject* ClassOf(PyObject* self, PyObject* list) {
+  internal::InputShapes shapes;
+  if (!ReadInputShapes(list, shapes)) return nullptr;
+  try {
+    const internal::ShapeClass& its = Class<RunClasses>::Of(self).classes.Get(
+        shapes, [](const internal::ShapeClass& added) { return added; });
+    return Py_BuildValue("sO", its.suffix.c_str(),
+                         its.is_exact ? Py_True : Py_False);
+  } catch (const std::exception&) {
+    return PyErr_NoMemory();
+  }
+}
+
+PyObject* NewPacedGraph(PyObject* self, PyObject* handle) {
   if (!Class<SubgraphHandle>::Is(handle))
     return PyErr_Format(PyExc_TypeError, "%R is not a subgraph", handle);
   const SubgraphHandle& graph = Class<SubgraphHandle>::Of(handle);
   return Class<PacedGraph>::New(graph.subgraph,
-                                Reference(NewReference(graph.session.get())));
+                                Reference(NewReference(graph.session.get())),
+                                Reference(NewReference(self)));
 }
 
 PyObject* BeginRun(PyObject* self, PyObject*) {
@@ -50,7 +110,7 @@ PyObject* BeginRun(PyObject* self, PyObject*) {
   run.token = ringtrace_begin_run(graph.subgraph);
   run.recorded = ringtrace_is_recorded(run.token) != 0;
   if (run.recorded) {
-    run.detail = graph.pacer.Next();
+    run.detail = graph.pacer().Next(graph.pace);
     ringtrace_set_detail(run.token, static_cast<uint32_t>(run.detail));
     run.begin = std::chrono::steady_clock::now();
   }
@@ -82,8 +142,8 @@ PyObject* EndRun(PyObject* self, PyObject*) {
   if (std::exchange(run.recorded, false)) {
     const std::chrono::nanoseconds time =
         std::chrono::steady_clock::now() - run.begin;
-    Class<PacedGraph>::Of(run.graph.get())
-        .pacer.Ended(run.detail, time.count());
+    PacedGraph& graph = Class<PacedGraph>::Of(run.graph.get());
+    graph.pacer().Ended(graph.pace, run.detail, time.count());
   }
   return None();
 }
@@ -113,9 +173,14 @@ PyObject* StopAndExit(PyObject*, PyObject* arguments) {
 bool AddHooks(PyObject* module) {
   static PyMethodDef functions[] = {
       {"is_in_run", IsInRun, METH_NOARGS, nullptr},
-      {"new_paced_graph", NewPacedGraph, METH_O, nullptr},
+      {"new_run_classes", NewRunClasses, METH_NOARGS, nullptr},
+      {"pack_shapes", PackShapes, METH_O, nullptr},
       {"stop_and_exit", StopAndExit, METH_VARARGS, nullptr},
       {"write_note", WriteNote, METH_O, nullptr},
+      {}};
+  static PyMethodDef of_classes[] = {
+      {"class_of", ClassOf, METH_O, nullptr},
+      {"new_paced_graph", NewPacedGraph, METH_O, nullptr},
       {}};
   static PyMethodDef of_graph[] = {{"begin", BeginRun, METH_NOARGS, nullptr},
                                    {}};
@@ -125,6 +190,8 @@ bool AddHooks(PyObject* module) {
       {"is_detailed", IsDetailed, METH_NOARGS, nullptr},
       {}};
   return PyModule_AddFunctions(module, functions) == 0 &&
+         Class<RunClasses>::AddTo(module, "ringtrace._native.RunClasses", "",
+                                  of_classes) &&
          Class<PacedGraph>::AddTo(module, "ringtrace._native.PacedGraph", "",
                                   of_graph) &&
          Class<PacedRun>::AddTo(module, "ringtrace._native.PacedRun", "",

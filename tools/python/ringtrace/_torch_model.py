@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from ringtrace import _libraries, _native
-from ringtrace._session import Session
+from ringtrace._session import Session, Subgraph
 
 # As in known_ops.h: what changes from run to run must not grow the host without end.
 _MOST_OPS = 32768
@@ -114,14 +114,21 @@ class _Layers:
 
 
 class Graph:
-    """The runs of one model at one set of input shapes."""
+    """The runs of one model in one class of input shapes."""
 
-    def __init__(self, session: Session, name: str, layers: _Layers) -> None:
-        self._subgraph = session.add_subgraph(name)
+    def __init__(
+        self,
+        subgraph: Subgraph,
+        classes: _native.RunClasses,
+        is_exact: bool,
+        layers: _Layers,
+    ) -> None:
+        self._subgraph = subgraph
+        self._most_shapes = _MOST_SHAPES if is_exact else 1
         self._layers = layers
         # By layer and type: its index, and an op for each way that it was called.
         self._ops: dict[tuple[str, str], tuple[int, dict[object, _native.Op]]] = {}
-        self.paced = _native.new_paced_graph(self._subgraph._handle)
+        self.paced = classes.new_paced_graph(subgraph._handle)
 
     def report(self, root: Any, calls: list[Call], run: _native.PacedRun) -> None:
         if any(self._layers.find(call[0]) is None for call in calls):
@@ -137,7 +144,7 @@ class Graph:
             layer, kind, inputs, outputs, flops = "", "other", (), (), 0
         index, ops = self._ops.setdefault((layer, kind), (len(self._ops), {}))
         tensors = inputs or outputs
-        if (inputs, outputs, flops) not in ops and len(ops) >= _MOST_SHAPES:
+        if (inputs, outputs, flops) not in ops and len(ops) >= self._most_shapes:
             inputs, outputs, flops = (), (), 0
         key = (inputs, outputs, flops)
         if key not in ops:
@@ -171,27 +178,29 @@ class Model:
         self._tensor = sys.modules["torch"].Tensor
         self._layers = _Layers()
         self._session: Session | None = None
-        self._graphs: dict[object, Graph] = {}
+        self._classes = _native.new_run_classes()
+        self._graphs: dict[str, Graph] = {}
 
     def rename(self, name: str) -> None:
         """Later runs are of a session of this name."""
         if name != self._name:
             self._name, self._session, self._graphs = name, None, {}
+            self._classes = _native.new_run_classes()
 
     def graph_for(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Graph:
         # Every run comes here, and most have one tensor.
         only: Any = args[0] if len(args) == 1 and not kwargs else None
         if type(only) is self._tensor and not only.is_nested:
-            shapes: tuple[Any, ...] = (only.shape,)
+            shapes = [only.shape]
         else:
-            shapes = tuple([tensor[0] for tensor in tensors_among(args, kwargs)])
-        graphs = self._graphs
-        key = shapes if shapes in graphs or len(graphs) < _MOST_SHAPES else None
-        graph = graphs.get(key)
+            shapes = [tensor[0] for tensor in tensors_among(args, kwargs)]
+        classes, graphs = self._classes, self._graphs
+        suffix, is_exact = classes.class_of(shapes)
+        graph = graphs.get(suffix)
         if graph is None:
             # Threads that race here each make one, and all then use the first.
             session = self._session = self._session or Session(self._name)
-            sizes = ["x".join(map(str, shape)) or "scalar" for shape in shapes]
-            name = "forward " + ("other shapes" if key is None else ", ".join(sizes))
-            graph = graphs.setdefault(key, Graph(session, name.strip(), self._layers))
+            subgraph = session.add_subgraph("forward" + suffix)
+            graph = Graph(subgraph, classes, is_exact, self._layers)
+            graph = graphs.setdefault(suffix, graph)
         return graph
