@@ -62,6 +62,16 @@ class Recorded:
         (row,) = self.rows(table, **equal)
         return row
 
+    def check_classes(self, stopwatch_us):
+        """Takes each outermost subgraph's name and the times of its runs."""
+        for name, times in stopwatch_us.items():
+            row = self.only("subgraphs", subgraph_name=name)
+            assert row["count"] == len(times)
+            assert 0.7 * min(times) < row["mean_us"]
+            assert row["total_us"] < 1.01 * sum(times)
+            for slow in self.rows("slow_runs", subgraph_name=name):
+                assert slow["duration_us"] < 1.01 * times[slow["run"]]
+
 
 @pytest.fixture
 def run(tmp_path):

@@ -196,6 +196,37 @@ def test_without_detail_there_are_only_runs(record, app, files, step, subgraph):
     assert NO_OPS not in recorded.err
 
 
+@pytest.mark.parametrize("detail", ["all", "none"])
+def test_each_size_of_the_input_is_a_subgraph(record, run, app, files, detail):
+    words = [app, RUNS, "resize,no-xnnpack", files["hand"]]
+    recorded = record(*words, RINGTRACE_DETAIL=detail)
+
+    assert lines(recorded.out, "us") == lines(run(*words).stdout, "us")
+    us = lines(recorded.out)[0]["us"]
+    recorded.check_classes({"main": us[::2], "main [1,96,96,3]": us[1::2]})
+    first = {
+        (op["subgraph_name"], op["count"], op["flops"])
+        for op in recorded.rows("ops")
+        if op["layer"].startswith("model_1/model/re_lu/Relu6;")
+    }
+    assert detail == "none" or first == {
+        ("main", RUNS / 2, 2 * 112 * 112 * 24 * 27),
+        ("main [1,96,96,3]", RUNS / 2, 2 * 48 * 48 * 24 * 27),
+    }
+
+
+@pytest.mark.parametrize(
+    ("detail", "each"),
+    [("all", {"main": 3, "subgraph 1": 12, "subgraph 2": 9}), ("none", {"loop": 3})],
+)
+def test_signatures_and_nested_runs_are_sorted_too(record, app, files, detail, each):
+    words = [app, RUNS, "resize,signature", files["loop"]]
+    recorded = record(*words, RINGTRACE_DETAIL=detail)
+
+    larger = {f"{name} [2,8]": count for name, count in each.items()}
+    assert counts(recorded.report, "loop") == each | larger
+
+
 @pytest.mark.parametrize(
     ("library", "session", "why"),
     [
@@ -208,7 +239,13 @@ def test_a_stand_in_for_other_libraries_gets_each_run_once(
 ):
     recorded = record(sys.executable, SCRIPTS / "tflite_c_app.py", programs / library)
 
-    assert counts(recorded.report, session) == {"main": 5, "encode": 2}
+    is_sorted = "could not be read" not in recorded.err
+    assert is_sorted == ("closed" in library)
+    assert counts(recorded.report, session) == (
+        {"main": 3, "main [2,8]": 2, "encode": 1, "encode [3,8]": 1}
+        if is_sorted
+        else {"main": 5, "encode": 2}
+    )
     slept_us = 5 * 1000 + 2 * 3000
     assert slept_us < recorded.only("sessions")["total_us"] < float(recorded.out)
     assert NO_OPS + why in recorded.err
@@ -249,7 +286,8 @@ def test_python_has_the_adapters_ops_and_its_own_results(
         # Runs within one of the program's own make no session.
         expected = sorted(results(out).keys() - {"inner"} | {last})
         assert sorted(row["session_name"] for row in rows["sessions"]) == expected
-        assert counts(rows, "static") == {"subgraph 3": 2}
+        assert counts(rows, "static") == {"subgraph 3": 1, "subgraph 3 [2]": 1}
+        assert counts(rows, "timed") == {"subgraph 3": 2, "subgraph 3 [2]": 1}
         for suffix, xnnpack in (("", True), ("_builtin", False)):
             for name in FILES:
                 assert counts(rows, name + suffix) == {"main": RUNS}
@@ -258,7 +296,8 @@ def test_python_has_the_adapters_ops_and_its_own_results(
             assert check_loop(rows, "loop" + suffix) == (
                 "delegate" if xnnpack else "cpu"
             )
-            assert counts(rows, "loop" + suffix)["subgraph 3"] == 3  # One has failed.
+            runs = counts(rows, "loop" + suffix)  # One of them has failed.
+            assert (runs["subgraph 3"], runs["subgraph 3 [2]"]) == (2, 1)
         assert described(rows, "tflite") == described(truth[True], "face")
         assert (counts(rows, "unknown"), described(rows, "unknown")) == (
             {"main": RUNS},
@@ -267,7 +306,11 @@ def test_python_has_the_adapters_ops_and_its_own_results(
         assert NO_OPS + "the version of tensorflow is 3.0.0" in err
 
     resized = recorded.rows("ops", session_name="static", layer="rows")
-    assert sorted(row["output_shapes"] for row in resized) == [[[1, 8]], [[2, 8]]]
+    # The model's own subgraphs keep their numbers.
+    assert {row["subgraph"]: row["output_shapes"] for row in resized} == {
+        3: [[1, 8]],
+        4: [[2, 8]],
+    }
     assert described(recorded.report, "late") == described(truth[True], "face")
     assert (counts(by_call, "late"), described(by_call, "late")) == ({"main": RUNS}, [])
     assert NO_OPS + "ringtrace.attach came after allocate_tensors()" in attached.stderr

@@ -40,6 +40,16 @@ std::string OutputOf(const Model& model) {
   return {tensor.data.raw, tensor.bytes};
 }
 
+// TensorFlow Lite allocates for any profiler.
+struct IdleProfiler : tflite::Profiler {
+  uint32_t BeginEvent(const char*, EventType, int64_t, int64_t) override {
+    return 0;
+  }
+  void EndEvent(uint32_t, int64_t, int64_t) override {}
+  void EndEvent(uint32_t) override {}
+  void AddEvent(const char*, EventType, uint64_t, int64_t, int64_t) override {}
+};
+
 class RealTfLite : public Profile {
  protected:
   struct Network {
@@ -191,26 +201,36 @@ TEST_F(RealTfLite, TheFaultsOfXnnpacksSecondThreadGoToTheRunAndItsOps) {
   }
 }
 
-TEST_F(RealTfLite, NeverGivesTheShapesOfAnEarlierSize) {
+TEST_F(RealTfLite, GivesEachSizeASubgraphAndNeverTheShapesOfAnother) {
   Record();
   for (const bool xnnpack : {false, true}) {
     Network network(xnnpack ? "xnnpack" : "builtin", kHand, xnnpack);
-    for (const int side : {160, 224}) {
+    const auto allocations_at = [&](int side) {
       network.model.ResizeInput({1, side, side, 3});
       network.model.AllocateTensors();
-      network.model.Invoke();
-    }
+      return AllocationsIn([&] { network.model.Invoke(); });
+    };
+    for (const int side : {160, 224}) allocations_at(side);
+    const size_t recording = allocations_at(160);
+    IdleProfiler idle;
+    network.model.SetProfiler(&idle);
+    allocations_at(224);
+    EXPECT_EQ(recording, allocations_at(160));
   }
   const Json report = Report();
   std::multiset<std::string> seen;
   for (const Json& op : report["ops"].items) {
     if (op["layer"].text.rfind("model_1/model/re_lu_2/Relu6;", 0) != 0)
       continue;
-    seen.insert(op["session_name"].text + " " + ShapesOf(op["output_shapes"]));
+    seen.insert(absl::StrCat(
+        op["session_name"].text, " ", op["subgraph_name"].text, ": ",
+        op["count"].integer, " of ", ShapesOf(op["output_shapes"])));
   }
   EXPECT_THAT(seen,
-              ElementsAre("builtin [1,112,112,64]", "builtin [1,80,80,64]",
-                          "xnnpack [1,112,112,64]", "xnnpack null"));
+              ElementsAre("builtin main [1,224,224,3]: 1 of [1,112,112,64]",
+                          "builtin main: 2 of [1,80,80,64]",
+                          "xnnpack main [1,224,224,3]: 1 of [1,112,112,64]",
+                          "xnnpack main: 2 of null"));
 }
 
 TEST_F(RealTfLite, SaysWhenItWasSetTooLateForXnnpack) {
@@ -238,16 +258,7 @@ TEST_F(RealTfLite, LeavesResultsAloneAndAllocatesOnlyAtFirstSight) {
     const size_t recording = AllocationsIn([&] { network.model.Invoke(); });
     Stop();
 
-    // TensorFlow Lite allocates for any profiler.
-    struct Idle : tflite::Profiler {
-      uint32_t BeginEvent(const char*, EventType, int64_t, int64_t) override {
-        return 0;
-      }
-      void EndEvent(uint32_t, int64_t, int64_t) override {}
-      void EndEvent(uint32_t) override {}
-      void AddEvent(const char*, EventType, uint64_t, int64_t,
-                    int64_t) override {}
-    } idle;
+    IdleProfiler idle;
     network.model.SetProfiler(&idle);
     EXPECT_EQ(recording, AllocationsIn([&] { network.model.Invoke(); }));
 

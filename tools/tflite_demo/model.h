@@ -6,6 +6,7 @@
 #ifndef RINGTRACE_TOOLS_TFLITE_DEMO_MODEL_H_
 #define RINGTRACE_TOOLS_TFLITE_DEMO_MODEL_H_
 
+#include <array>
 #include <memory>
 #include <string>
 #include <utility>
@@ -31,6 +32,7 @@ class Model {
   void Invoke();
 
   const Model* subgraph(int index) const { return index == 0 ? this : nullptr; }
+  std::array<int, 1> inputs() const { return {input_}; }
   const std::vector<int>& execution_plan() const { return plan_; }
   const Node* node_and_registration(int index) const;
   const TfLiteTensor* tensor(int index) const;

@@ -108,9 +108,17 @@ std::string Run(int runs, const std::string& steps, const char* path) {
 
   // Each model here has its input first.
   const TfLiteContext& context = *interpreter.context;
-  const TfLiteTensor& input = context.tensors[0];
+  const TfLiteIntArray& dims = *context.tensors[0].dims;
+  const std::vector<int> sizes[] = {
+      {dims.data, dims.data + dims.size},
+      dims.size == 4 ? std::vector{1, 96, 96, 3} : std::vector{2, 8}};
   std::string times;
   for (int run = 0; run < runs; ++run) {
+    if (has("resize")) {
+      Check(interpreter.ResizeInputTensor(0, sizes[run % 2]) == kTfLiteOk);
+      Check(interpreter.AllocateTensors() == kTfLiteOk);
+    }
+    const TfLiteTensor& input = context.tensors[0];
     for (size_t i = 0; i < input.bytes / sizeof(float); ++i)
       input.data.f[i] = static_cast<float>(i * 37 % 256) / 256;
     const auto begin = std::chrono::steady_clock::now();

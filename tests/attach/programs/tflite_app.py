@@ -116,5 +116,9 @@ with open(face, "rb") as file:
 
 tf.__version__ = "3.0.0"
 run("unknown", attach(load(face, "unknown")))
+double = attach(load(loop, "timed")).get_signature_runner("double")
+printed["timed"] = {
+    "results": [double(x=np.int32(x))["y"].tolist() for x in ([1], [2, 3], [4])]
+}
 
 print(json.dumps(printed))

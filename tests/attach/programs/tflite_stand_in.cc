@@ -1,6 +1,7 @@
 // Stands in for a TensorFlow Lite of which no package is at hand: an old one,
 // whose classes are in the namespace tflite, with the C interface on top. Its
-// objects hold nothing that could be read, and a run is a sleep.
+// objects hold nothing that could be read, and a run is a sleep. There is one
+// input, which grows in each third run.
 
 #include <unistd.h>
 
@@ -28,9 +29,17 @@ struct InterpreterBuilder {
   const void* model = nullptr;
 };
 
-int SignatureRunner::Invoke() { return usleep(3000) + 7; }
+int runs = 0;
+
+int SignatureRunner::Invoke() {
+  ++runs;
+  return usleep(3000) + 7;
+}
 Interpreter::~Interpreter() { delete runner; }
-int Interpreter::Invoke() { return usleep(1000); }
+int Interpreter::Invoke() {
+  ++runs;
+  return usleep(1000);
+}
 SignatureRunner* Interpreter::GetSignatureRunner(const char*) { return runner; }
 
 int InterpreterBuilder::operator()(std::unique_ptr<Interpreter>* made) {
@@ -70,6 +79,18 @@ SignatureRunner** TfLiteInterpreterGetSignatureRunner(Interpreter* interpreter,
 void TfLiteSignatureRunnerDelete(SignatureRunner** runner) { delete runner; }
 int TfLiteSignatureRunnerInvoke(SignatureRunner** runner) {
   return (*runner)->Invoke();
+}
+
+int TfLiteInterpreterGetInputTensorCount(const void*) { return 1; }
+int* TfLiteInterpreterGetInputTensor(const void*, int) { return &tflite::runs; }
+size_t TfLiteSignatureRunnerGetInputCount(const void*) { return 1; }
+const char* TfLiteSignatureRunnerGetInputName(const void*, int) { return "x"; }
+int* TfLiteSignatureRunnerGetInputTensor(void*, const char* name) {
+  return name[0] == 'x' ? &tflite::runs : nullptr;
+}
+int TfLiteTensorNumDims(const int*) { return 2; }
+int TfLiteTensorDim(const int* runs, int dimension) {
+  return dimension == 0 ? *runs / 3 + 1 : 8;
 }
 
 }  // extern "C"

@@ -18,7 +18,9 @@ enum TfLiteType : int { kTfLiteFloat32 = 1, kTfLiteInt32 = 2 };
 enum TfLiteAllocationType : int {
   kTfLiteMmapRo = 1,
   kTfLiteArenaRw = 2,
-  kTfLiteDynamic = 4
+  kTfLiteArenaRwPersistent = 3,
+  kTfLiteDynamic = 4,
+  kTfLitePersistentRo = 5
 };
 enum TfLiteDelegateFlags : int64_t {
   kTfLiteDelegateFlagsAllowDynamicTensors = 1,

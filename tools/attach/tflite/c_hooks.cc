@@ -1,6 +1,8 @@
 // The hooks of the C interface. They time runs in a library that keeps its C++
 // interface to itself, as libtensorflowlite_c does.
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -16,8 +18,64 @@
 namespace ringtrace::attach::lite {
 namespace {
 
+// Reads the inputs of an interpreter or a signature runner.
+class InputCalls {
+ public:
+  // `function` is any of the runtime's.
+  explicit InputCalls(const void* function) {
+    const Library library(function);
+    reads_interpreters_ =
+        library.Find("TfLiteTensorNumDims", rank_) &&
+        library.Find("TfLiteTensorDim", size_) &&
+        library.Find("TfLiteInterpreterGetInputTensorCount", count_) &&
+        library.Find("TfLiteInterpreterGetInputTensor", by_place_);
+    reads_runners_ =
+        reads_interpreters_ &&
+        library.Find("TfLiteSignatureRunnerGetInputCount", count_names_) &&
+        library.Find("TfLiteSignatureRunnerGetInputName", name_) &&
+        library.Find("TfLiteSignatureRunnerGetInputTensor", by_name_);
+  }
+
+  internal::InputShapes Read(void* object, bool is_runner) const {
+    if (!(is_runner ? reads_runners_ : reads_interpreters_))
+      return UnknownInputs();
+    internal::InputShapes shapes;
+    const int32_t count =
+        is_runner ? static_cast<int32_t>(count_names_(object)) : count_(object);
+    for (int32_t i = 0; i < count; ++i) {
+      const void* const tensor =
+          is_runner ? by_name_(object, name_(object, i)) : by_place_(object, i);
+      constexpr int32_t kMaxRank = internal::InputShapes::kMaxRank;
+      int32_t sizes[kMaxRank] = {};
+      const int32_t rank =
+          std::clamp(tensor != nullptr ? rank_(tensor) : 0, 0, kMaxRank);
+      for (int32_t j = 0; j < rank; ++j) sizes[j] = size_(tensor, j);
+      shapes.Add(sizes, static_cast<size_t>(rank));
+    }
+    return shapes;
+  }
+
+ private:
+  bool reads_interpreters_ = false;
+  bool reads_runners_ = false;
+  int32_t (*rank_)(const void* tensor) = nullptr;
+  int32_t (*size_)(const void* tensor, int32_t dimension) = nullptr;
+  int32_t (*count_)(void* interpreter) = nullptr;
+  void* (*by_place_)(void* interpreter, int32_t input) = nullptr;
+  size_t (*count_names_)(void* runner) = nullptr;
+  const char* (*name_)(void* runner, int32_t input) = nullptr;
+  void* (*by_name_)(void* runner, const char* name) = nullptr;
+};
+
+// An interpreter or a signature runner.
+struct Timed {
+  RunTimer timer;
+  InputCalls inputs;
+  bool is_runner;
+};
+
 ByAddress<std::string> model_names;
-ByAddress<RunTimer> timers;  // Of interpreters and of signature runners.
+ByAddress<Timed> timers;
 
 void* Loaded(void* model, const char* path) {
   if (model == nullptr) return model;
@@ -40,7 +98,9 @@ void* OnCreate(void* (*real)(void*, void*), void* model, void* options) {
         PaceAskedFor() == Pace::kNone
             ? ""
             : "this library shows only its C interface");
-    timers.Add(interpreter, std::make_unique<RunTimer>(timed, "main"));
+    const InputCalls inputs(reinterpret_cast<const void*>(real));
+    timers.Add(interpreter,
+               std::make_unique<Timed>(Timed{{timed, "main"}, inputs, false}));
   });
   return interpreter;
 }
@@ -48,17 +108,21 @@ void* OnCreate(void* (*real)(void*, void*), void* model, void* options) {
 void* OnGetRunner(void* (*real)(void*, const char*), void* interpreter,
                   const char* key) {
   void* const runner = real(interpreter, key);
-  const RunTimer* const owner = timers.Find(interpreter);
+  const Timed* const owner = timers.Find(interpreter);
   if (runner == nullptr || owner == nullptr) return runner;
   Guarded([&] {
-    timers.Add(runner, std::make_unique<RunTimer>(
-                           owner->model(), key != nullptr ? key : "main"));
+    const RunTimer timer(owner->timer.model(), key != nullptr ? key : "main");
+    timers.Add(runner,
+               std::make_unique<Timed>(Timed{timer, owner->inputs, true}));
   });
   return runner;
 }
 
 int OnInvoke(int (*real)(void*), void* object) {
-  const TimedRun run(timers.Find(object));
+  Timed* const timed = timers.Find(object);
+  const TimedRun run(timed != nullptr ? &timed->timer : nullptr, [&] {
+    return timed->inputs.Read(object, timed->is_runner);
+  });
   return real(object);
 }
 

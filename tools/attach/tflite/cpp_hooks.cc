@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,10 +20,49 @@
 namespace ringtrace::attach::lite {
 namespace {
 
+// The inputs of a subgraph whose runs are only timed.
+class TimedInputs {
+ public:
+  // `function` is any of the runtime's. `runner` is null for the first
+  // subgraph.
+  internal::InputShapes Read(const void* function, const void* interpreter,
+                             const void* runner) {
+    if (!std::exchange(has_looked_, true)) {
+      RuntimeCalls calls;
+      if (calls.FindIn(Library(function)).empty()) calls_ = calls.graph;
+    }
+    if (!calls_) return UnknownInputs();
+    TfLiteContext* const context = ContextOf(interpreter, runner);
+    // An interpreter may have ended unseen, and left its address to another.
+    if (!graph_ || graph_->context() != context)
+      graph_.emplace(context, *calls_).ReadPlan();
+    return internal::InputShapesOf(*graph_);
+  }
+
+ private:
+  static TfLiteContext* ContextOf(const void* interpreter, const void* runner) {
+    // An interpreter begins with the context of its first subgraph.
+    TfLiteContext* const first =
+        *static_cast<TfLiteContext* const*>(interpreter);
+    if (runner == nullptr) return first;
+    // A runner's second word is its subgraph, and each subgraph has its context
+    // at the same place.
+    const ptrdiff_t place =
+        reinterpret_cast<char*>(first) - static_cast<char*>(first->subgraph);
+    void* const context = static_cast<char* const*>(runner)[1] + place;
+    return static_cast<TfLiteContext*>(context);
+  }
+
+  bool has_looked_ = false;
+  std::optional<GraphCalls> calls_;  // Only of a version that is known.
+  std::optional<Graph> graph_;
+};
+
 // It has a profiler or a timer.
 struct Interpreter {
   std::optional<AddedProfiler> profiler;
   std::optional<RunTimer> timer;
+  TimedInputs inputs;
   std::vector<const void*> runners;
   bool has_own_profiler = false;
   // The program's profiler may begin runs within ours, which would count twice.
@@ -32,7 +72,9 @@ struct Interpreter {
 
 struct Runner {
   const Interpreter& interpreter;
+  const void* its_object;  // That of the interpreter.
   RunTimer timer;
+  TimedInputs inputs = {};
 };
 
 ByAddress<Interpreter> interpreters;
@@ -196,7 +238,10 @@ int OnInvoke(int (*real)(void*), void* object) {
   Interpreter* const interpreter = FindOrAdd(object);
   const bool timed = interpreter != nullptr && interpreter->timer &&
                      !interpreter->may_record_itself;
-  const TimedRun run(timed ? &*interpreter->timer : nullptr);
+  const TimedRun run(timed ? &*interpreter->timer : nullptr, [&] {
+    return interpreter->inputs.Read(reinterpret_cast<const void*>(real), object,
+                                    nullptr);
+  });
   return real(object);
 }
 
@@ -213,7 +258,8 @@ void* OnGetRunner(void* (*real)(void*, const char*), void* object,
     const RunTimer timer(interpreter->timer->model(),
                          key != nullptr ? key : "main");
     interpreter->runners.push_back(runner);
-    runners.Add(runner, std::make_unique<Runner>(Runner{*interpreter, timer}));
+    runners.Add(runner,
+                std::make_unique<Runner>(Runner{*interpreter, object, timer}));
   });
   return runner;
 }
@@ -222,7 +268,10 @@ int OnInvokeRunner(int (*real)(void*), void* object) {
   Runner* const runner = runners.Find(object);
   const bool timed =
       runner != nullptr && !runner->interpreter.may_record_itself;
-  const TimedRun run(timed ? &runner->timer : nullptr);
+  const TimedRun run(timed ? &runner->timer : nullptr, [&] {
+    return runner->inputs.Read(reinterpret_cast<const void*>(real),
+                               runner->its_object, object);
+  });
   return real(object);
 }
 

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <deque>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -39,8 +40,10 @@ class Graph {
     if (calls_.get_plan(context_, &plan) != kTfLiteOk) return;
     plan_.assign(plan->data, plan->data + plan->size);
     for (const int index : plan_) last_node_ = std::max(last_node_, index);
+    if (!std::exchange(knows_inputs_, true)) FindInputs();
   }
 
+  const std::vector<int>& inputs() const { return inputs_; }
   const std::vector<int>& execution_plan() const { return plan_; }
 
   Node* node_and_registration(int index) const {
@@ -60,10 +63,34 @@ class Graph {
   }
 
  private:
+  // A context does not list them. They are what some node reads and none
+  // writes, but for weights and state. Converters number them in their order.
+  void FindInputs() {
+    std::set<int> read;
+    for (const int index : plan_) {
+      const TfLiteIntArray& in = *node_and_registration(index)->first.inputs;
+      read.insert(in.data, in.data + in.size);
+    }
+    for (const int index : plan_) {
+      const TfLiteIntArray& out = *node_and_registration(index)->first.outputs;
+      for (int i = 0; i < out.size; ++i) read.erase(out.data[i]);
+    }
+    for (const int index : read) {
+      if (tensor(index) == nullptr) continue;
+      const TfLiteAllocationType kind = tensor(index)->allocation_type;
+      if (kind != kTfLiteMmapRo && kind != kTfLitePersistentRo &&
+          kind != kTfLiteArenaRwPersistent) {
+        inputs_.push_back(index);
+      }
+    }
+  }
+
   TfLiteContext* context_;
   GraphCalls calls_;
   std::vector<int> plan_;
   int last_node_ = -1;
+  bool knows_inputs_ = false;
+  std::vector<int> inputs_;
 };
 
 class Graphs {

@@ -8,6 +8,7 @@
 
 #include "tools/attach/host.h"
 #include "tools/attach/pacer.h"
+#include "tools/attach/packed_shapes.h"
 #include "tools/attach/tflite/cpp_hooks.h"
 #include "tools/attach/tflite/names.h"
 #include "tools/attach/tflite/node_timer.h"
@@ -40,16 +41,7 @@ using Handle = std::shared_ptr<Model>;
 
 class Call {
  public:
-  Call(Handle model, int subgraph) : model_(std::move(model)) {
-    if (model_->nodes) {
-      Recorder& recorder = model_->nodes->recorder();
-      if (!recorder.Take()) return;
-      entered_ = model_->nodes->Enter();
-      if (entered_) return;
-      recorder.Release();
-    }
-    Guarded([&] { run_.emplace(&model_->TimerOf(subgraph)); });
-  }
+  explicit Call(Handle model) : model_(std::move(model)) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
@@ -57,6 +49,23 @@ class Call {
     if (!entered_) return;
     model_->nodes->Leave();
     model_->nodes->recorder().Release();
+  }
+
+  // Returns false if the run can only be timed.
+  bool Enter() {
+    if (!model_->nodes) return false;
+    Recorder& recorder = model_->nodes->recorder();
+    if (!recorder.Take()) return true;
+    entered_ = model_->nodes->Enter();
+    if (!entered_) recorder.Release();
+    return entered_;
+  }
+
+  void Time(int subgraph, const char* inputs) {
+    Guarded([&] {
+      run_.emplace(&model_->TimerOf(subgraph),
+                   [inputs] { return UnpackShapes(inputs); });
+    });
   }
 
  private:
@@ -120,9 +129,13 @@ int ringtrace_tflite_name_after_file(void* model, const void* address) {
   return name.empty() ? 0 : 1;
 }
 
-// These two go around each Invoke.
-void ringtrace_tflite_enter(void* model, int subgraph) {
-  call.emplace(HandleOf(model), subgraph);
+// These go around each Invoke. If the first returns 0, the run can only be
+// timed, by the second.
+int ringtrace_tflite_enter(void* model) {
+  return call.emplace(HandleOf(model)).Enter() ? 1 : 0;
+}
+void ringtrace_tflite_time(int subgraph, const char* inputs) {
+  if (call) call->Time(subgraph, inputs);
 }
 void ringtrace_tflite_leave() { call.reset(); }
 

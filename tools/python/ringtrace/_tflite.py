@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
-from ringtrace import _libraries
+from ringtrace import _libraries, _native
 
 MODULES: tuple[str, ...] = (
     "tensorflow.lite.python.interpreter",
@@ -39,6 +39,8 @@ _LATE = (
 # By the id of a wrapper, since an interpreter refuses to run while anything else
 # refers to that. None if it is recorded without us.
 _models: dict[int, int | None] = {}
+# By that id too, for runs that are only timed: the inputs of each subgraph.
+_inputs: dict[int, dict[int, list[int]]] = {}
 _watched: set[type] = set()
 
 
@@ -58,7 +60,8 @@ class _Calls:
         self.delegate = bind("delegate", pointer, pointer)
         self.name = bind("name", None, pointer, text)
         self.name_after_file = bind("name_after_file", number, pointer, pointer)
-        self.enter = bind("enter", None, pointer, number)
+        self.enter = bind("enter", number, pointer)
+        self.time = bind("time", None, number, text)
         self.leave = bind("leave", None)
 
 
@@ -79,6 +82,29 @@ def _unknown_version(module: str) -> str | None:
     return f"the version of {package} is {version}, and not one of {known}"
 
 
+def _inputs_of(wrapper: Any) -> dict[int, list[int]]:
+    found = {}
+    for key, signature in wrapper.GetSignatureDefs().items():
+        subgraph = wrapper.GetSubgraphIndexFromSignature(key)
+        found[subgraph] = sorted(signature["inputs"].values())
+    return {**found, 0: wrapper.InputIndices().tolist()}
+
+
+def _packed_shapes(wrapper: Any, subgraph: int) -> bytes:
+    try:
+        if id(wrapper) not in _inputs:
+            _inputs[id(wrapper)] = _inputs_of(wrapper)
+        inputs = _inputs[id(wrapper)].get(subgraph, ())
+        sizes = (wrapper.TensorSize(index, subgraph) for index in inputs)
+        return _native.pack_shapes([tuple(size.tolist()) for size in sizes])
+    except Exception:
+        _libraries.note(
+            "the shapes of TensorFlow Lite's inputs could not be read, so runs of all "
+            "shapes share their figures"
+        )
+        return _native.pack_shapes([])
+
+
 def _watch_invoke(kind: Any, calls: _Calls) -> None:
     if kind in _watched:
         return
@@ -91,7 +117,8 @@ def _watch_invoke(kind: Any, calls: _Calls) -> None:
         if model is None or not isinstance(subgraph, int):
             return real(wrapper, *args, **kwargs)
         try:
-            enter(model, subgraph)
+            if not enter(model):
+                calls.time(subgraph, _packed_shapes(wrapper, subgraph))
             return real(wrapper, *args, **kwargs)
         finally:
             leave()
@@ -106,6 +133,7 @@ def _open(wrapper: Any, calls: _Calls, why_no_ops: str | None) -> int | None:
 
     def close() -> None:
         _models.pop(key, None)
+        _inputs.pop(key, None)
         if model is not None:
             calls.close(model)
 

@@ -4,8 +4,9 @@
 //   interpreter->SetProfiler(&profiler);
 //   interpreter->AllocateTensors();  // After that, or XNNPACK reports no op.
 //
-// One profiler serves one interpreter, and like it one thread at a time. After
-// an op's first sight it neither locks nor allocates.
+// One profiler serves one interpreter, and like it one thread at a time. Runs
+// at other shapes than the first get subgraphs such as "main [2,8]". It locks
+// and allocates only when it first sees an op at some shapes.
 
 #ifndef RINGTRACE_ADAPTERS_TFLITE_H_
 #define RINGTRACE_ADAPTERS_TFLITE_H_
@@ -22,6 +23,7 @@
 
 #include "ringtrace/handles.h"
 #include "ringtrace/internal/mode.h"
+#include "ringtrace/internal/shape_classes.h"
 #include "ringtrace/internal/steady_clock.h"
 #include "ringtrace/internal/tflite_model.h"
 #include "ringtrace/internal/tflite_ops.h"
@@ -40,7 +42,8 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT TfLiteProfiler final : public Base {
   explicit TfLiteProfiler(internal::Text name = kNoName)
       : session_(name), scope_prefix_(ScopePrefix(name)) {}
 
-  // With its tflite::Interpreter, ops get their layers, shapes and FLOPs.
+  // With its tflite::Interpreter, ops get their layers, shapes and FLOPs, and
+  // runs are sorted by the shapes of their inputs.
   template <typename Interpreter>
   TfLiteProfiler(internal::Text name, const Interpreter& interpreter)
       : TfLiteProfiler(name) {
@@ -150,6 +153,11 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT TfLiteProfiler final : public Base {
     bool as_scope = false;
   };
 
+  struct Graph {
+    Subgraph plain;
+    internal::ByShape<internal::TfLiteOps> classes;
+  };
+
   // What AddEvent was told. They are kept until the last of a partition's has
   // come, since only all together show which nodes they are.
   struct Report {
@@ -189,19 +197,42 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT TfLiteProfiler final : public Base {
     return scopes_.Get(make, tag);
   }
 
+  static std::string GraphName(size_t number) {
+    return number == 0 ? "main" : "subgraph " + std::to_string(number);
+  }
+
+  // They are added in order, so that they have TensorFlow Lite's numbers.
+  void AddGraph() {
+    const Subgraph plain = session_.AddSubgraph(GraphName(graphs_.size()));
+    graphs_.emplace_back().plain = plain;
+  }
+
+  internal::TfLiteOps& OpsAtInputs(size_t number) {
+    while (graphs_.size() <= number) AddGraph();
+    const auto make = [&](const internal::ShapeClass& added) {
+      Subgraph subgraph = graphs_[number].plain;
+      if (!added.suffix.empty()) {
+        // It must not take the number of a subgraph that has yet to run.
+        while (graphs_.size() < size_t{kMaxSubgraphs} &&
+               model_->Plan(static_cast<int>(graphs_.size())) != nullptr)
+          AddGraph();
+        subgraph = session_.AddSubgraph(GraphName(number) + added.suffix);
+      }
+      return internal::TfLiteOps(subgraph, static_cast<int>(number),
+                                 added.is_exact, *model_);
+    };
+    return graphs_[number].classes.Get(inputs_, make);
+  }
+
   void BeginRun(Event& event, size_t subgraph) {
-    // In order, so that they have TensorFlow Lite's numbers.
-    while (graphs_.size() <= subgraph) {
-      const std::string name =
-          graphs_.empty() ? "main"
-                          : "subgraph " + std::to_string(graphs_.size());
-      graphs_.emplace_back(session_.AddSubgraph(name),
-                           static_cast<int>(graphs_.size()), *model_);
+    if (event.run != nullptr) {
+      event.run->held_ops = true;
+    } else {
+      inputs_ = model_->Inputs(static_cast<int>(subgraph));
     }
-    if (event.run != nullptr) event.run->held_ops = true;
+    event.ops = &OpsAtInputs(subgraph);
     event.run = &event;
     event.node = nullptr;
-    event.ops = &graphs_[subgraph];
     event.token = Begin(event.ops->subgraph());
     event.free_ns = internal::SteadyNs();
   }
@@ -294,7 +325,7 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT TfLiteProfiler final : public Base {
     if (run.late) return true;
     const std::vector<int>* const plan = run.ops->Plan();
     if (plan == nullptr)
-      return run.nodes == 0 && !run.held_ops && run.ops == &graphs_[0];
+      return run.nodes == 0 && !run.held_ops && run.ops->number() == 0;
     // Else it is a run that failed on the way.
     return run.nodes < plan->size() &&
            run.nodes + run.ops->CountUnreported() == plan->size();
@@ -308,7 +339,10 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT TfLiteProfiler final : public Base {
   Name measured_{"delegate"};
   Name too_deep_{"event nested too deeply to record"};
   internal::KnownOps<Name, std::string> scopes_;
-  std::deque<internal::TfLiteOps> graphs_;
+  std::deque<Graph> graphs_;
+  // Those of the outermost run. They also sort the runs in it, or a loop whose
+  // tensors grow would be a new subgraph in each turn.
+  internal::InputShapes inputs_;
   Event events_[kMaxDepth];
   uint32_t depth_ = 0;
   std::vector<Report>

@@ -39,9 +39,10 @@
 // would run one release's inline functions on the other's objects. The next
 // change of such a layout needs another number.
 #define RINGTRACE_INTERNAL_LAYOUT __attribute__((abi_tag("layout2")))
-// The same for a class whose code also depends on the mode.
+// The same for a class whose code also depends on the mode. It has its own
+// number.
 #define RINGTRACE_INTERNAL_MODAL_LAYOUT \
-  __attribute__((abi_tag(RINGTRACE_INTERNAL_TAG, "layout2")))
+  __attribute__((abi_tag(RINGTRACE_INTERNAL_TAG, "layout3")))
 
 #define RINGTRACE_INTERNAL_INLINE __attribute__((always_inline)) inline
 #define RINGTRACE_INTERNAL_LIKELY(condition) \

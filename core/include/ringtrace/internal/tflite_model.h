@@ -12,7 +12,9 @@
 
 #include "ringtrace/handles.h"
 #include "ringtrace/internal/known_ops.h"
+#include "ringtrace/internal/mode.h"
 #include "ringtrace/internal/op_kinds.h"
+#include "ringtrace/internal/shape_classes.h"
 #include "ringtrace/internal/tflite_shapes.h"
 #include "ringtrace/internal/xnnpack_match.h"
 
@@ -34,8 +36,19 @@ struct KernelMatch {
   bool shapes_are_current = false;
 };
 
+template <typename Graph>
+InputShapes InputShapesOf(const Graph& graph) {
+  InputShapes shapes;
+  for (const int index : graph.inputs()) {
+    const auto* tensor = graph.tensor(index);
+    if (tensor != nullptr && tensor->dims != nullptr)
+      shapes.Add(tensor->dims->data, static_cast<size_t>(tensor->dims->size));
+  }
+  return shapes;
+}
+
 // Without an interpreter, nothing is known. Any id may be out of range.
-class TfLiteModel {
+class RINGTRACE_INTERNAL_MODAL_LAYOUT TfLiteModel {
  public:
   virtual ~TfLiteModel() = default;
 
@@ -43,6 +56,7 @@ class TfLiteModel {
   virtual const std::vector<int>* Plan(int /*subgraph*/) const {
     return nullptr;
   }
+  virtual InputShapes Inputs(int /*subgraph*/) const { return {}; }
   // Whether it is a delegate's that reports its ops, and so is not reported.
   virtual bool IsUnreported(TfLiteNodeId /*node*/) const { return false; }
   virtual ShapeHash HashShapes(TfLiteNodeId /*node*/) const { return {}; }
@@ -59,7 +73,8 @@ class TfLiteModel {
 
 template <typename Interpreter,
           typename DelegateParams = ::TfLiteDelegateParams>
-class InterpretedModel final : public TfLiteModel {
+class RINGTRACE_INTERNAL_MODAL_LAYOUT InterpretedModel final
+    : public TfLiteModel {
  public:
   explicit InterpretedModel(const Interpreter& interpreter)
       : interpreter_(interpreter) {}
@@ -67,6 +82,11 @@ class InterpretedModel final : public TfLiteModel {
   const std::vector<int>* Plan(int subgraph) const override {
     const auto* graph = interpreter_.subgraph(subgraph);
     return graph != nullptr ? &graph->execution_plan() : nullptr;
+  }
+
+  InputShapes Inputs(int subgraph) const override {
+    const auto* graph = interpreter_.subgraph(subgraph);
+    return graph != nullptr ? InputShapesOf(*graph) : InputShapes();
   }
 
   bool IsUnreported(TfLiteNodeId id) const override {

@@ -1,5 +1,5 @@
-// The ops of one subgraph of TensorFlow Lite, each described at its first
-// sight.
+// The ops of one subgraph of TensorFlow Lite in one class of its runs, each
+// described at its first sight.
 
 #ifndef RINGTRACE_INTERNAL_TFLITE_OPS_H_
 #define RINGTRACE_INTERNAL_TFLITE_OPS_H_
@@ -42,10 +42,15 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT TfLiteOps {
     std::vector<KernelMatch> matches = {};
   };
 
-  TfLiteOps(Subgraph subgraph, int number, const TfLiteModel& model)
-      : subgraph_(subgraph), number_(number), model_(model) {}
+  TfLiteOps(Subgraph subgraph, int number, bool is_exact,
+            const TfLiteModel& model)
+      : subgraph_(subgraph),
+        number_(number),
+        is_exact_(is_exact),
+        model_(model) {}
 
   Subgraph subgraph() const { return subgraph_; }
+  int number() const { return number_; }
   const std::vector<int>* Plan() const { return model_.Plan(number_); }
 
   bool HasMetDelegatedOps() const { return delegated_ > 0; }
@@ -126,20 +131,22 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT TfLiteOps {
   template <typename Describe>
   Op OpOf(Known& known, std::string_view tag, ShapeHash shapes,
           Describe describe) const {
-    return known.op.Get(known.is_rest ? ShapeHash() : shapes,
-                        [&](bool with_shapes) {
-                          if (known.is_rest)
-                            return subgraph_.AddOp("(other ops)");
-                          OpInfo info;
-                          info.index = known.index;
-                          if (known.is_delegate) info.backend = "delegate";
-                          describe(with_shapes, info);
-                          return subgraph_.AddOp(tag, info);
-                        });
+    return known.op.Get(
+        known.is_rest ? ShapeHash() : shapes,
+        [&](bool with_shapes) {
+          if (known.is_rest) return subgraph_.AddOp("(other ops)");
+          OpInfo info;
+          info.index = known.index;
+          if (known.is_delegate) info.backend = "delegate";
+          describe(with_shapes, info);
+          return subgraph_.AddOp(tag, info);
+        },
+        is_exact_);
   }
 
   Subgraph subgraph_;
   int number_;
+  bool is_exact_;
   const TfLiteModel& model_;
   uint32_t delegated_ = 0;
   // By whether it is a node, its partition, its index and its tag.
