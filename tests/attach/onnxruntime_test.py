@@ -121,6 +121,21 @@ def test_every_way_to_load_and_run_is_seen(app, silero, record, run, words):
         assert got.only("ops", layer=STFT)["count"] > 0
 
 
+@pytest.mark.parametrize(
+    ("words", "detail"), [("", "some"), ("binding", "some"), ("async", "none")]
+)
+def test_each_size_of_batch_is_a_subgraph(app, silero, record, run, words, detail):
+    arguments = (app, silero, 100, 1, "batches", words)
+    got = record(*arguments, RINGTRACE_DETAIL=detail)
+    assert without_times(got.out) == without_times(run(*arguments).stdout)
+    us = [float(time) for time in printed(got.out, "run_us")]
+    large = " [16,576] [2,16,128]"
+    got.check_classes({"main": us[::2], "main" + large: us[1::2]})
+    flops = {op["subgraph_name"]: op["flops"] for op in got.rows("ops", layer=STFT)}
+    expected = {"If_0/Pad": STFT_FLOPS, "If_0/Pad" + large: 16 * STFT_FLOPS}
+    assert flops == ({} if detail == "none" else expected)
+
+
 def test_threads_may_share_a_session(app, silero, record, run):
     got = record(app, silero, 100, 3, "shared")
     plain = run(app, silero, 100, 3, "shared")
@@ -161,6 +176,8 @@ def test_a_python_program_is_recorded_unchanged(python, silero, record, run, one
     ):
         session = got.only("sessions", session_name=name)
         assert session["count"] == count
+        # Every way to run shows the same shapes.
+        assert got.only("subgraphs", session_name=name, subgraph=0)["count"] == 600
         assert 0.3 < session["total_us"] / said["stopwatch_us"][number] <= 1
         stft = got.only("ops", session_name=name, layer=STFT)
         assert 3 <= stft["count"] == session["detailed_runs"] <= WINDOW
@@ -266,7 +283,7 @@ def loop_model(layer):
 LOOPS = """
 import numpy as np, onnxruntime
 session = onnxruntime.InferenceSession("loop.onnx")
-for size in (4, 4, 8):
+for size in (4, 4, 8, 8):
     x = np.eye(size, dtype="f")
     session.run(None, {"n": np.array(50), "go": np.array(True), "x": x})
 """
@@ -276,11 +293,51 @@ def test_each_turn_of_a_loop_is_a_nested_run(python, record, tmp_path):
     layer = 'not "escaped",\\ by the runtime'
     (tmp_path / "loop.onnx").write_bytes(loop_model(layer))
     got = record(python, "-c", LOOPS)
-    assert got.only("sessions", session_name="loop")["count"] == 3
-    # The cold first run is left out of the ops.
-    assert got.only("subgraphs", subgraph_name="loop/Identity")["count"] == 100
+    assert got.only("sessions", session_name="loop")["count"] == 4
+    # The cold first run at each size is left out of the ops.
+    for name in ("loop/Identity", "loop/Identity [8,8]"):
+        assert got.only("subgraphs", subgraph_name=name)["count"] == 50
     products = {(op["flops"], op["count"]) for op in got.rows("ops", layer=layer)}
     assert products == {(2 * 4**3, 50), (2 * 8**3, 50)}
+
+
+GROWS = """
+import numpy as np, onnxruntime
+session = onnxruntime.InferenceSession("loop.onnx")
+wrap = onnxruntime.OrtValue.ortvalue_from_numpy
+binding = session.io_binding()
+for size in range(1, 33):
+    feed = {"x": np.eye(size, dtype="f"), "go": np.array(True), "n": np.array(1)}
+    session.run(None, input_feed=feed | {"x": feed["x"].tolist()})
+    session.run_with_ort_values(None, {name: wrap(feed[name]) for name in feed})
+    x, shape = wrap(feed["x"]), [size, size]
+    for bind in (
+        lambda: [binding.bind_cpu_input(*each) for each in feed.items()],
+        lambda: binding.bind_ortvalue_input("x", x),
+        lambda: binding.bind_input("x", "cpu", 0, np.float32, shape, x.data_ptr()),
+    ):
+        binding.bind_cpu_input("x", np.eye(99, dtype="f"))
+        bind()
+        binding.bind_output("y")
+        session.run_with_iobinding(binding)
+"""
+
+
+def test_shapes_that_never_repeat_make_few_classes_under_one_deadline(
+    python, record, tmp_path
+):
+    (tmp_path / "loop.onnx").write_bytes(loop_model("product"))
+    deadlines = "loop=1s,loop/main=2s,loop/main [2,2]=3s"
+    got = record(python, "-c", GROWS, flags=["--deadline", deadlines])
+    sizes = {"main": 1} | {f"main [{size},{size}]": 1 for size in range(2, 9)}
+    for most, count in {128: 3, 256: 5, 512: 6, 1024: 10}.items():
+        sizes[f"main [up to {most} values]"] = count
+    assert {
+        row["subgraph_name"]: row["count"] / 5
+        for row in got.rows("subgraphs")
+        if row["subgraph_name"].startswith("main")
+    } == sizes
+    assert [row["count"] for row in got.rows("deadlines")] == [0, 31 * 5, 5]
 
 
 INTERRUPTED = """

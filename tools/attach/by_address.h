@@ -25,9 +25,12 @@ class ByAddress {
     return place < kRoom ? values_[place] : nullptr;
   }
 
-  // Replaces an entry that was left at this address. Returns null, after a
-  // note, if there is no room.
-  Value* Add(const void* object, std::unique_ptr<Value> value) {
+  // Replaces an entry that was left at this address. Returns null, after the
+  // note `if_full`, if there is no room.
+  Value* Add(
+      const void* object, std::unique_ptr<Value> value,
+      const char* if_full =
+          "more than 1024 models at once: the others were not profiled") {
     if (object == nullptr) return nullptr;
     Remove(object);
     for (size_t place = 0; place < kRoom; ++place) {
@@ -44,7 +47,7 @@ class ByAddress {
       }
       return values_[place] = value.release();
     }
-    Note("more than 1024 models at once: the others were not profiled");
+    Note(if_full);
     return nullptr;
   }
 

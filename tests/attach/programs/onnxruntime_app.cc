@@ -13,11 +13,13 @@
 //   shared    All threads run one session.
 //   leak      Never release a session.
 //   fork      Fork after the runs, and do as many in the child.
+//   batches   Give every other run a batch of 16, and print each run's time.
 
 #include <onnxruntime/core/session/onnxruntime_c_api.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cinttypes>
 #include <cstdint>
@@ -122,11 +124,18 @@ struct Result {
 Result Work(OrtSession* session, int runs) {
   constexpr auto kFloat = ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT;
   constexpr size_t kStateBytes = sizeof(float) * 2 * 128;
-  OrtValue* in[] = {NewTensor({1, 576}, kFloat), NewTensor({2, 1, 128}, kFloat),
-                    NewTensor({}, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64)};
-  OrtValue* out[] = {NewTensor({1, 1}, kFloat), NewTensor({2, 1, 128}, kFloat)};
-  std::memset(DataOf<float>(in[1]), 0, kStateBytes);
-  *DataOf<int64_t>(in[2]) = 16000;
+  // For each size of batch, three inputs and two outputs.
+  std::vector<OrtValue*> values;
+  for (const int64_t batch : {1, 16}) {
+    values.push_back(NewTensor({batch, 576}, kFloat));
+    std::fill_n(DataOf<float>(values.back()), batch * 576, 0.0F);
+    values.push_back(NewTensor({2, batch, 128}, kFloat));
+    std::fill_n(DataOf<float>(values.back()), batch * 256, 0.0F);
+    values.push_back(NewTensor({}, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64));
+    *DataOf<int64_t>(values.back()) = 16000;
+    values.push_back(NewTensor({batch, 1}, kFloat));
+    values.push_back(NewTensor({2, batch, 128}, kFloat));
+  }
   OrtRunOptions* options = nullptr;
   if (Has("options")) {
     Check(api->CreateRunOptions(&options));
@@ -135,15 +144,19 @@ Result Work(OrtSession* session, int runs) {
   }
 
   Result result;
-  float* const sound = DataOf<float>(in[0]);
   for (int run = 0; run < runs; ++run) {
+    OrtValue** const in = &values[Has("batches") && run % 2 == 1 ? 5 : 0];
+    OrtValue** const out = in + 3;
+    float* const sound = DataOf<float>(in[0]);
     for (int i = 0; i < 576; ++i)
       sound[i] = static_cast<float>((i * 7 + run) % 64) / 64 - 0.5F;
     const bool terminates = options != nullptr && run == 2;
     if (terminates) Check(api->RunOptionsSetTerminate(options));
     const double begin_us = NowUs();
     OrtStatus* const status = RunOnce(session, options, in, out);
-    result.us += NowUs() - begin_us;
+    const double us = NowUs() - begin_us;
+    result.us += us;
+    if (Has("batches")) std::printf("run_us %f\n", us);
     if (terminates) {
       std::printf("terminated %d\n", status != nullptr ? 1 : 0);
       api->ReleaseStatus(status);
@@ -155,8 +168,7 @@ Result Work(OrtSession* session, int runs) {
     std::memcpy(DataOf<float>(in[1]), DataOf<float>(out[1]), kStateBytes);
   }
   api->ReleaseRunOptions(options);
-  for (OrtValue* const value : in) api->ReleaseValue(value);
-  for (OrtValue* const value : out) api->ReleaseValue(value);
+  for (OrtValue* const value : values) api->ReleaseValue(value);
   return result;
 }
 

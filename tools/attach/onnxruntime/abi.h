@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 
 namespace ringtrace::attach::onnx {
 
@@ -14,6 +15,7 @@ struct Error;  // A null pointer is success.
 struct OrtSession;
 struct RunOptions;
 struct SessionOptions;
+struct ShapeInfo;
 
 using Table = void* const*;
 
@@ -22,9 +24,19 @@ struct ApiBase {
   const char* (*release)();          // Such as "1.24.2".
 };
 
+// One copy of the runtime.
+struct Runtime {
+  Table table;
+  const char* release;
+  int minor;
+};
+
+// By default, for a text that is then ours to pass to `free`.
 struct Allocator {
-  uint32_t version;
-  void* (*allocate)(Allocator*, size_t);
+  uint32_t version = 1;
+  void* (*allocate)(Allocator*, size_t) = [](Allocator*, size_t size) {
+    return std::malloc(size);
+  };
 };
 
 using Names = const char* const*;
@@ -56,6 +68,18 @@ inline constexpr Entry<Error*(const Env*, const void*, size_t, const SessionOpti
 inline constexpr Entry<void(OrtSession*)> kReleaseSession{95};
 inline constexpr Entry<Error*(OrtSession*, Allocator*, char**)> kEndProfiling{110};
 inline constexpr Entry<Error*(const OrtSession*, uint64_t*)> kProfilingStart{146, 6};
+
+inline constexpr Entry<Error*(const OrtSession*, size_t*)> kCountInputs{30};
+inline constexpr Entry<Error*(const OrtSession*, size_t, Allocator*, char**)> kGetInputName{36};
+inline constexpr Entry<Error*(const void*, int*)> kHasValue{192, 10};
+inline constexpr Entry<Error*(const void*, int*)> kIsTensor{50};
+inline constexpr Entry<Error*(const void*, ShapeInfo**)> kGetShapeInfo{65};
+inline constexpr Entry<Error*(const ShapeInfo*, size_t*)> kGetRank{61};
+inline constexpr Entry<Error*(const ShapeInfo*, int64_t*, size_t)> kGetSizes{62};
+inline constexpr Entry<void(ShapeInfo*)> kReleaseShapeInfo{99};
+
+inline constexpr Entry<Error*(void*, const char*, const void*)> kBindInput{136, 5};
+inline constexpr Entry<void(void*)> kReleaseBinding{135, 5};
 
 inline constexpr Entry<Error*(OrtSession*, const RunOptions*, Names, Values, size_t, Names, size_t, void**)> kRun{9};
 inline constexpr Entry<Error*(OrtSession*, const RunOptions*, const void*)> kRunWithBinding{133, 5};

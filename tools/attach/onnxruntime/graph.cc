@@ -110,9 +110,11 @@ Op Graph::OpOf(const Event& node) {
   for (const std::string_view tensors : {node.inputs, node.outputs})
     shapes.Add(static_cast<int64_t>(std::hash<std::string_view>()(tensors)));
   return ops_[{node.index, std::string(node.name)}].Get(
-      shapes, [&](bool with_shapes) {
+      shapes,
+      [&](bool with_shapes) {
         return subgraph_.AddOp(node.name, Describe(node, with_shapes));
-      });
+      },
+      class_.is_exact);
 }
 
 // The profile has no names for subgraphs.
@@ -127,7 +129,8 @@ Graph& Graph::GraphOf(const Event& caller, const Event& execute) {
   if (graph == nullptr) {
     std::string name(caller.name);
     if (first != nullptr) name.append("/").append(first->type);
-    graph = std::make_unique<Graph>(session_, name);
+    graph = std::make_unique<Graph>(
+        session_, session_.AddSubgraph(name + class_.suffix), class_);
   }
   return *graph;
 }

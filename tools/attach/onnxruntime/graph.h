@@ -9,19 +9,23 @@
 #include <memory>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "ringtrace/handles.h"
 #include "ringtrace/internal/known_ops.h"
+#include "ringtrace/internal/shape_classes.h"
 #include "tools/attach/onnxruntime/profile.h"
 
 namespace ringtrace::attach::onnx {
 
-// For one thread at a time.
+// One subgraph in one class of runs. Nested runs are in the class of the run
+// that holds them. For one thread at a time.
 class Graph {
  public:
-  Graph(const Session& session, const std::string& name)
-      : session_(session), subgraph_(session.AddSubgraph(name)) {}
+  Graph(const Session& session, Subgraph subgraph,
+        internal::ShapeClass its_class)
+      : session_(session), subgraph_(subgraph), class_(std::move(its_class)) {}
 
   Subgraph subgraph() const { return subgraph_; }
 
@@ -39,6 +43,7 @@ class Graph {
 
   const Session& session_;
   const Subgraph subgraph_;
+  const internal::ShapeClass class_;
   // By index and name. A model's nodes are fixed, so these are bounded.
   std::map<Key, internal::ShapedOp> ops_;
   // By the index of the node that runs it, and the name of its own first node.

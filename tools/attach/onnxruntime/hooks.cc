@@ -12,6 +12,7 @@
 
 #include "tools/attach/host.h"
 #include "tools/attach/onnxruntime/abi.h"
+#include "tools/attach/onnxruntime/inputs.h"
 #include "tools/attach/onnxruntime/lock.h"
 #include "tools/attach/onnxruntime/options.h"
 #include "tools/attach/onnxruntime/sessions.h"
@@ -91,9 +92,11 @@ class Hooks {
     Set(kEndProfiling, EndProfiling);
     Set(kProfilingStart, ProfilingStart);
 
-    Set(kRun, Run<kRun>);
-    Set(kRunWithBinding, Run<kRunWithBinding>);
+    Set(kRun, Run);
+    Set(kRunWithBinding, RunWithBinding);
     Set(kRunAsync, RunAsync);
+    Set(kBindInput, BindInput);
+    Set(kReleaseBinding, ReleaseBinding);
 
     Set(kEnableProfiling, SetProfiles<kEnableProfiling, true>);
     Set(kDisableProfiling, SetProfiles<kDisableProfiling, false>);
@@ -202,11 +205,30 @@ class Hooks {
     return nullptr;
   }
 
-  template <const auto& kEntry, typename... Rest>
-  static Error* Run(OrtSession* session, const RunOptions* options,
-                    Rest... rest) {
-    RunRecorder run(Find(session), options, Model::Kind::kSync);
-    return run.Returned(Real(kEntry)(session, run.options(), rest...));
+  template <typename... Outputs>
+  static Error* Run(OrtSession* session, const RunOptions* options, Names names,
+                    Values inputs, size_t count, Outputs... outputs) {
+    RunRecorder run(Find(session), options, Model::Kind::kSync, names, inputs,
+                    count);
+    return run.Returned(
+        Real(kRun)(session, run.options(), names, inputs, count, outputs...));
+  }
+
+  static Error* RunWithBinding(OrtSession* session, const RunOptions* options,
+                               const void* binding) {
+    RunRecorder run(Find(session), options, Model::Kind::kSync, binding);
+    return run.Returned(Real(kRunWithBinding)(session, run.options(), binding));
+  }
+
+  static Error* BindInput(void* binding, const char* name, const void* value) {
+    Error* const error = Real(kBindInput)(binding, name, value);
+    if (error == nullptr) Bound(runtime_, binding, name, value);
+    return error;
+  }
+
+  static void ReleaseBinding(void* binding) {
+    ForgetBound(binding);
+    Real(kReleaseBinding)(binding);
   }
 
   static Error* RunAsync(OrtSession* session, const RunOptions* options,
@@ -214,7 +236,10 @@ class Hooks {
                          Names output_names, size_t output_count,
                          void** outputs, Done done, void* data) {
     auto* const run = new (std::nothrow)
-        AsyncRun{{Find(session), options, Model::Kind::kAsync}, done, data};
+        AsyncRun{{Find(session), options, Model::Kind::kAsync, input_names,
+                  inputs, input_count},
+                 done,
+                 data};
     Error* const error = Real(kRunAsync)(
         session, options, input_names, inputs, input_count, output_names,
         output_count, outputs, run != nullptr ? AsyncRun::Finish : done,

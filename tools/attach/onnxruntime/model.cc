@@ -122,18 +122,35 @@ const std::string_view Model::kSweeper =
     "\000\200\077\240\001\001\022\001gb\011\012\001y\022\004\012\002\010"
     "\001"sv;
 
-const char* Model::Begin(Call& call, Kind kind) noexcept {
+Runs* Model::RunsAt(const internal::InputShapes& inputs) noexcept {
+  Runs* runs = classes_.Find(inputs);
+  if (runs != nullptr) return runs;
+  const auto make = [this](const internal::ShapeClass& added) {
+    const Subgraph subgraph = added.suffix.empty()
+                                  ? main_
+                                  : session_.AddSubgraph("main" + added.suffix);
+    return Runs{{session_, subgraph, added}};
+  };
+  Guarded([&] {
+    const std::lock_guard lock(TheLock());
+    runs = &classes_.Get(inputs, make);
+  });
+  return runs;
+}
+
+const char* Model::Begin(Call& call, Kind kind,
+                         const internal::InputShapes& inputs) noexcept {
   call = {};
-  call.is_wanted = IsRecording() && !IsProgramsOwnRun();
+  if (IsRecording() && !IsProgramsOwnRun()) call.runs = RunsAt(inputs);
   // Pairs with the release store in ReportWindow.
   call.in_window = window_.load(std::memory_order_acquire) != Window::kClosed &&
                    EnterWindow();
   if (call.in_window) {
-    if (call.is_wanted) AnnounceThread();
+    if (call.runs != nullptr) AnnounceThread();
     call.begin_ns = Now();
     return nullptr;
   }
-  if (!call.is_wanted) return nullptr;
+  if (call.runs == nullptr) return nullptr;
   if (paced_ && kind == Kind::kAsync)
     Note("from ONNX Runtime 1.25 on, asynchronous runs have no ops");
   // Pairs with the release store in End.
@@ -143,7 +160,7 @@ const char* Model::Begin(Call& call, Kind kind) noexcept {
     if (runs_to_skip_ > 0) {
       --runs_to_skip_;
     } else {
-      call.detail = pacer_.Next();
+      call.detail = pacer_.Next(call.runs->pace);
     }
   }
   if (call.detail == Detail::kNone) {
@@ -168,7 +185,7 @@ void Model::BeginUndetailed(Call& call, Kind kind) {
   // A run that stayed open on this thread would seem to hold its later ones.
   call.is_live = kind != Kind::kAsync;
   if (call.is_live) {
-    call.token = ringtrace::Begin(main_.subgraph());
+    call.token = ringtrace::Begin(call.runs->graph.subgraph());
     SetDetail(call.token.run(), Detail::kNone);
   } else {
     call.begin_ns = Now();
@@ -192,17 +209,19 @@ Model::Chore Model::End(const Call& call, bool succeeded) noexcept {
     return LeaveWindow(call, succeeded) ? Chore::kEndProfile : Chore::kNone;
   if (call.is_live) {
     ringtrace::End(call.token);
-  } else if (call.is_wanted && call.detail != Detail::kNone) {
+  } else if (call.runs != nullptr && call.detail != Detail::kNone) {
     Guarded([&] { ReportProfiled(call, succeeded); });
     file_.reset();
-  } else if (call.is_wanted) {
-    const Token token = FinishedRun(main_.subgraph(), call.begin_ns, Now());
+  } else if (call.runs != nullptr) {
+    const Token token =
+        FinishedRun(call.runs->graph.subgraph(), call.begin_ns, Now());
     SetDetail(token.run(), Detail::kNone);
     ringtrace::End(token);
   }
   if (call.paced_since_ns != 0) {
     // A call that the runtime refuses is over at once, and says nothing.
-    if (succeeded) pacer_.Ended(call.detail, Now() - call.paced_since_ns);
+    if (succeeded)
+      pacer_.Ended(call.runs->pace, call.detail, Now() - call.paced_since_ns);
     pacer_is_held_.store(false, std::memory_order_release);
   }
   // Relaxed: it carries no other data.
@@ -238,8 +257,8 @@ void Model::ReportProfiled(const Call& call, bool succeeded) {
   } else if (succeeded) {
     NoteMissingRun();
   }
-  Report(main_, call.detail, call.begin_ns, end_ns, events, model_run,
-         call.begin_ns + lead_ns_, /*ran_here=*/false);
+  Report(call.runs->graph, call.detail, call.begin_ns, end_ns, events,
+         model_run, call.begin_ns + lead_ns_, /*ran_here=*/false);
 }
 
 void Model::OpenWindow(std::unique_ptr<ProfileFile> file, uint64_t start_ns) {
@@ -285,9 +304,10 @@ bool Model::LeaveWindow(const Call& call, bool succeeded) {
   const int64_t zero_ns = start_ns_ - (is_wall ? wall_ns - Now() : 0);
 
   const std::lock_guard lock(TheLock());
-  if (call.is_wanted) {
+  if (call.runs != nullptr) {
     Guarded([&] {
-      held_.push_back({Tid(), call.begin_ns, end_ns, zero_ns, succeeded});
+      held_.push_back({&call.runs->graph, Tid(), call.begin_ns, end_ns, zero_ns,
+                       succeeded});
     });
   }
   if (runs_++ == 0) first_ns_ = end_ns;
@@ -395,7 +415,7 @@ void Model::ReportHeld(const std::vector<HeldRun>& held,
         }
       }
       if (model_run == nullptr && run.succeeded) NoteMissingRun();
-      Report(main_, Detail::kSlowed, run.begin_ns, run.end_ns, events,
+      Report(*run.graph, Detail::kSlowed, run.begin_ns, run.end_ns, events,
              model_run, run.zero_ns, is_own);
     }
   }

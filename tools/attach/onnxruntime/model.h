@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "ringtrace/handles.h"
+#include "ringtrace/internal/shape_classes.h"
 #include "ringtrace/spans.h"
 #include "tools/attach/onnxruntime/graph.h"
 #include "tools/attach/onnxruntime/profile.h"
@@ -30,14 +31,20 @@ int MinorOf(std::string_view release);
 // Whether to ask this release for ops. The user gets a note if it is unknown.
 bool WantsOps(std::string_view release);
 
+// The runs at one class of shapes.
+struct Runs {
+  Graph graph;
+  Pacer::Class pace = {};
+};
+
 // One call of the runtime, from Model::Begin to Model::End.
 struct Call {
   Token token;
+  Runs* runs = nullptr;        // Null if it is not to be recorded.
   int64_t paced_since_ns = 0;  // Not 0 if it holds the Pacer.
   int64_t begin_ns = 0;
   int64_t switches = 0;
   Detail detail = Detail::kNone;
-  bool is_wanted = false;
   bool is_live = false;  // Otherwise it is reported when it is over.
   bool in_window = false;
 };
@@ -61,7 +68,7 @@ class Model {
   static const std::string_view kSweeper;
 
   explicit Model(const std::string& name)
-      : session_(name), main_(session_, "main") {}
+      : session_(name), main_(session_.AddSubgraph("main")) {}
 
   // Call one of these before the first run, or neither for no ops. `start_ns`
   // is when the runtime says that its profiler started.
@@ -71,7 +78,8 @@ class Model {
 
   // If it returns a prefix, turn on the profile of this run with that, and then
   // call Profiling, or Declined if that failed.
-  const char* Begin(Call& call, Kind kind) noexcept;
+  const char* Begin(Call& call, Kind kind,
+                    const internal::InputShapes& inputs) noexcept;
   static void Profiling(Call& call) noexcept;
   void Declined(Call& call) noexcept;
 
@@ -87,6 +95,7 @@ class Model {
   enum class Window : uint8_t { kClosed, kOpen, kFull, kSealed };
 
   struct HeldRun {
+    Graph* graph;
     int64_t tid;
     int64_t begin_ns;
     int64_t end_ns;
@@ -94,17 +103,19 @@ class Model {
     bool succeeded;
   };
 
-  void BeginUndetailed(Call& call, Kind kind);
+  Runs* RunsAt(const internal::InputShapes& inputs) noexcept;
+  static void BeginUndetailed(Call& call, Kind kind);
   void ReportProfiled(const Call& call, bool succeeded);
 
   bool EnterWindow();
   bool LeaveWindow(const Call& call, bool succeeded);
   void ForgetParentsRuns();
-  void ReportHeld(const std::vector<HeldRun>& held,
-                  const std::vector<Event>& events);
+  static void ReportHeld(const std::vector<HeldRun>& held,
+                         const std::vector<Event>& events);
 
   const Session session_;
-  Graph main_;
+  const Subgraph main_;
+  internal::ByShape<Runs> classes_;  // Added to under TheLock.
   const Pace pace_ = PaceAskedFor();
   std::unique_ptr<ProfileFile> file_;
   std::atomic<bool> has_pool_ = false;

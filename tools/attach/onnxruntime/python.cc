@@ -8,6 +8,7 @@
 
 #include "tools/attach/host.h"
 #include "tools/attach/onnxruntime/model.h"
+#include "tools/attach/packed_shapes.h"
 
 namespace ringtrace::attach::onnx {
 
@@ -53,8 +54,9 @@ Model* ringtrace_attach_onnx_create(const char* name, ProfileFile* file,
 
 void ringtrace_attach_onnx_destroy(Model* model) { delete model; }
 
-void ringtrace_attach_onnx_begin(Model* model, Call* call, int kind) {
-  model->Begin(*call, static_cast<Model::Kind>(kind));
+void ringtrace_attach_onnx_begin(Model* model, Call* call, int kind,
+                                 const char* inputs) {
+  model->Begin(*call, static_cast<Model::Kind>(kind), UnpackShapes(inputs));
 }
 
 int ringtrace_attach_onnx_end(Model* model, const Call* call, int succeeded) {

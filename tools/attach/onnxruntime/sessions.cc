@@ -32,8 +32,7 @@ std::vector<Windowed>& AllWindowed() {
 }
 
 void EndProfile(Table table, OrtSession* session) {
-  Allocator allocator = {
-      1, [](Allocator*, size_t size) { return std::malloc(size); }};
+  Allocator allocator;
   char* path = nullptr;
   if (Try(table, kEndProfiling, session, &allocator, &path)) std::free(path);
 }
@@ -193,21 +192,16 @@ void EndWindowsOf(const Env* env) {
   EndWindows([env](const Attached& one) { return one.env == env; });
 }
 
-RunRecorder::RunRecorder(Attached* attached, const RunOptions* options,
-                         Model::Kind kind) noexcept
-    : attached_(attached), options_(options) {
-  if (attached == nullptr) {
-    Note("an ONNX Runtime session was made in a way that ringtrace cannot see");
-    return;
-  }
-  const char* const prefix = attached->model.Begin(call_, kind);
+void RunRecorder::Begin(Model::Kind kind,
+                        const internal::InputShapes& inputs) noexcept {
+  const char* const prefix = attached_->model.Begin(call_, kind, inputs);
   if (prefix == nullptr) return;
   if (const RunOptions* const copy =
-          stand_in_.For(attached->runtime.table, options, prefix)) {
+          stand_in_.For(attached_->runtime.table, options_, prefix)) {
     options_ = copy;
     Model::Profiling(call_);
   } else {
-    attached->model.Declined(call_);
+    attached_->model.Declined(call_);
   }
 }
 

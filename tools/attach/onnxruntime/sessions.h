@@ -6,25 +6,25 @@
 #include <functional>
 #include <string>
 
+#include "tools/attach/host.h"
 #include "tools/attach/onnxruntime/abi.h"
+#include "tools/attach/onnxruntime/inputs.h"
 #include "tools/attach/onnxruntime/model.h"
 #include "tools/attach/onnxruntime/options.h"
 
 namespace ringtrace::attach::onnx {
 
-// One copy of the runtime.
-struct Runtime {
-  Table table;
-  const char* release;
-  int minor;
-};
-
 struct Attached {
   Attached(const std::string& name, const Runtime& its_runtime,
            const Env* its_env, OrtSession* its_session)
-      : model(name), runtime(its_runtime), env(its_env), session(its_session) {}
+      : model(name),
+        inputs(its_runtime, its_session),
+        runtime(its_runtime),
+        env(its_env),
+        session(its_session) {}
 
   Model model;
+  const Inputs inputs;
   const Runtime& runtime;
   const Env* const env;
   OrtSession* const session;
@@ -47,8 +47,19 @@ void EndWindowsOf(const Env* env);
 // Records one call that runs a session. `attached` may be null.
 class RunRecorder {
  public:
-  RunRecorder(Attached* attached, const RunOptions* options,
-              Model::Kind kind) noexcept;
+  // `inputs` are for Inputs::Of.
+  template <typename... Given>
+  RunRecorder(Attached* attached, const RunOptions* options, Model::Kind kind,
+              Given... inputs) noexcept
+      : attached_(attached), options_(options) {
+    if (attached != nullptr) {
+      Begin(kind, attached->inputs.Of(inputs...));
+    } else {
+      Note(
+          "an ONNX Runtime session was made in a way that ringtrace cannot "
+          "see");
+    }
+  }
   RunRecorder(const RunRecorder&) = delete;
   RunRecorder& operator=(const RunRecorder&) = delete;
   ~RunRecorder();
@@ -62,6 +73,8 @@ class RunRecorder {
   }
 
  private:
+  void Begin(Model::Kind kind, const internal::InputShapes& inputs) noexcept;
+
   Attached* const attached_;
   const RunOptions* options_;
   StandIn stand_in_;

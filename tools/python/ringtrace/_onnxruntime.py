@@ -19,14 +19,13 @@ from types import ModuleType
 from typing import Any
 
 from ringtrace import _libraries
+from ringtrace._onnxruntime_inputs import BINDS, FEEDS, Feed, binding, packed
 
 MODULES: tuple[str, ...] = ("onnxruntime",)
 
 # Model::Kind and Model::Chore.
 _SYNC, _ASYNC = 0, 1
 _END_PROFILE, _SWEEP = 1, 2
-
-_RUNS = ("run", "run_with_ort_values", "run_with_iobinding", "run_with_ortvaluevector")
 
 _NOT_LOADED = (
     "an ONNX Runtime session gets runs but no ops: it did not load with its profiler on"
@@ -53,8 +52,9 @@ class _Library:
         self.file_destroy = bind("file_destroy", None, pointer)
         self.create = bind("create", pointer, text, pointer, ctypes.c_uint64)
         self.destroy = bind("destroy", None, pointer)
-        self.begin = bind("begin", None, pointer, pointer, number)
-        self.begin_or_wait = bind("begin", None, pointer, pointer, number, waits=True)
+        begin = ("begin", None, pointer, pointer, number, text)
+        self.begin = bind(*begin)
+        self.begin_or_wait = bind(*begin, waits=True)
         self.end = bind("end", number, pointer, pointer, number)
         self.seal_window = bind("seal_window", number, pointer, waits=True)
         self.reserve_profile = bind("reserve_profile", None, pointer, waits=True)
@@ -79,6 +79,7 @@ class _Attached:
         self.model = library.create(text, file, start_ns)
         if self.model is None and self.had_window:
             inner.end_profiling()
+        self.inputs = [each.name for each in inner.inputs_meta]
 
     def __del__(self) -> None:
         if getattr(self, "model", None) is not None:
@@ -121,8 +122,10 @@ class _Hooks:
 
         session = runtime.InferenceSession
         wrap(session, "_create_inference_session", self._creating)
-        for name in _RUNS:
-            wrap(session, name, self._running)
+        for name, feed in FEEDS.items():
+            wrap(session, name, self._running, feed)
+        for name, read in BINDS.items():
+            wrap(runtime.IOBinding, name, binding, read)
         wrap(session, "run_async", self._running_async)
         wrap(session, "end_profiling", self._without_profiler, "")
         wrap(session, "get_profiling_start_time_ns", self._without_profiler, 0)
@@ -261,18 +264,19 @@ class _Hooks:
 
         return create
 
-    def _running(self, real: Callable[..., Any]) -> Callable[..., Any]:
+    def _running(self, real: Callable[..., Any], feed: Feed) -> Callable[..., Any]:
         new_call, end = self.library.new_call, self.library.end
 
         def run(model: Any, /, *args: Any, **kwargs: Any) -> Any:
             attached = model.__dict__.get("_ringtrace")
             if attached is None:
                 return real(model, *args, **kwargs)
+            inputs = packed(attached.inputs, feed, args, kwargs)
             call = new_call()
             succeeded = False
             try:
                 # A signal's handler may raise as this returns.
-                attached.begin(attached.model, call, _SYNC)
+                attached.begin(attached.model, call, _SYNC, inputs)
                 result = real(model, *args, **kwargs)
                 succeeded = True
                 return result
@@ -297,6 +301,7 @@ class _Hooks:
             pending = [model.__dict__.get("_ringtrace")]
             if pending[0] is None:
                 return real(model, output_names, input_feed, callback, *args, **kwargs)
+            inputs = packed(pending[0].inputs, lambda: input_feed, (), {})
             call = self.library.new_call()
 
             def finish(succeeded: bool) -> None:
@@ -311,7 +316,7 @@ class _Hooks:
                 return callback(results, user_data, error)
 
             try:
-                pending[0].begin(pending[0].model, call, _ASYNC)
+                pending[0].begin(pending[0].model, call, _ASYNC, inputs)
             except BaseException:
                 finish(False)
                 raise
