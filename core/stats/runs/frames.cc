@@ -34,7 +34,7 @@ const RecentSpan* GuestWith(const std::vector<RecentSpan>& guests,
 }
 
 // A span that may be charged with the moments in it.
-struct Claim {
+struct TimeClaim {
   // The highest wins. A guest on the frame's thread comes first. Of guests side
   // by side, the frame waited for the last to end. Then the innermost span.
   std::tuple<int, int64_t, uint64_t, int64_t, int64_t, bool, uint32_t> rank;
@@ -43,8 +43,8 @@ struct Claim {
   int64_t won_ns = 0;
 };
 
-Claim ClaimOf(const RecentSpan& span, const RecentSpan* guest,
-              const SpanEvent& frame) {
+TimeClaim TimeClaimOf(const RecentSpan& span, const RecentSpan* guest,
+                      const SpanEvent& frame) {
   const int tier = guest == nullptr                  ? 0
                    : IsOnFramesThread(*guest, frame) ? 2
                                                      : 1;
@@ -55,9 +55,10 @@ Claim ClaimOf(const RecentSpan& span, const RecentSpan* guest,
 }
 
 // Returns the time of the frame that none has won.
-int64_t SettleClaims(std::vector<Claim>& claims, const SpanEvent& frame) {
-  absl::c_sort(claims,
-               [](const Claim& a, const Claim& b) { return a.rank < b.rank; });
+int64_t SettleClaims(std::vector<TimeClaim>& claims, const SpanEvent& frame) {
+  absl::c_sort(claims, [](const TimeClaim& a, const TimeClaim& b) {
+    return a.rank < b.rank;
+  });
   std::vector<std::pair<int64_t, size_t>> edges;
   edges.reserve(2 * claims.size());
   for (size_t i = 0; i < claims.size(); ++i) {
@@ -207,19 +208,19 @@ FrameContents::FrameContents(const SpanEvent& frame,
 
 void FrameContents::Describe(const SpanEvent& frame,
                              RunProfile& profile) const {
-  std::vector<Claim> claims;
+  std::vector<TimeClaim> claims;
   claims.reserve(guests.size() + inner.size());
   for (const RecentSpan& guest : guests)
-    claims.push_back(ClaimOf(guest, &guest, frame));
+    claims.push_back(TimeClaimOf(guest, &guest, frame));
   for (const RecentSpan& span : inner) {
     const RecentSpan* const guest = GuestWith(guests, span.root);
     // A runtime's own scopes say less than the op or the run around them.
     if (span.kind != SpanKind::kScope || guest == nullptr)
-      claims.push_back(ClaimOf(span, guest, frame));
+      claims.push_back(TimeClaimOf(span, guest, frame));
   }
   std::map<const OpDef*, int64_t, std::less<>> ops = {
       {nullptr, SettleClaims(claims, frame)}};
-  for (const Claim& claim : claims) {
+  for (const TimeClaim& claim : claims) {
     const RecentSpan& span = *claim.span;
     if (span.kind == SpanKind::kScope) {
       profile.scopes[span.name] += claim.won_ns;
