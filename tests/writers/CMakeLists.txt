@@ -7,5 +7,5 @@ endif()
 add_executable(dying_host live/dying_host.cc)
 target_link_libraries(dying_host PRIVATE ringtrace::ringtrace Threads::Threads)
 
-ringtrace_add_test(writers_test SOURCES capture/fuzz.cc
+ringtrace_add_test(writers_test SOURCES ../tools/readers/fuzz.cc
   LIBRARIES ringtrace_readers PROGRAMS dying_host)

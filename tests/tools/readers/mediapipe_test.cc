@@ -12,10 +12,9 @@
 #include "ringtrace/packets.h"
 #include "tests/support/rig.h"
 #include "tests/support/temp_dir.h"
+#include "tests/tools/readers/fuzz.h"
 #include "tools/readers/reader.h"
 #include "writers/live/outputs.h"
-
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
 
 namespace ringtrace::internal {
 namespace {

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "absl/strings/str_cat.h"
+#include "tests/tools/readers/fuzz.h"
 #include "tests/writers/capture/fixture.h"
-#include "tests/writers/capture/fuzz.h"
 #include "writers/capture/format.h"
 
 namespace ringtrace::internal {
