@@ -16,8 +16,9 @@ char* PutDuration(char* out, int64_t begin_ns, int64_t end_ns) {
   const double end = static_cast<double>(end_ns) / 1000;
   const double exact = static_cast<double>(end_ns - begin_ns) / 1000;
   const double gap = end - begin;
-  if (begin + exact == end || gap <= 0 ||
-      std::abs(gap - exact) >= kHalfNanosecond) {
+  // A tie must not pass by an error of rounding, since a reader rounds it up.
+  const double tolerance = kHalfNanosecond - (exact + 1) * 0x1p-50;
+  if (begin + exact == end || gap <= 0 || std::abs(gap - exact) >= tolerance) {
     return PutMicros(out, end_ns - begin_ns);
   }
   uint64_t scale = 10000;
@@ -25,7 +26,7 @@ char* PutDuration(char* out, int64_t begin_ns, int64_t end_ns) {
     const double units = std::rint(gap * static_cast<double>(scale));
     if (units >= kLargestExact) break;
     const double read = units / static_cast<double>(scale);
-    if (begin + read != end || std::abs(read - exact) >= kHalfNanosecond) {
+    if (begin + read != end || std::abs(read - exact) >= tolerance) {
       continue;
     }
     const auto digits = static_cast<uint64_t>(units);

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "tests/support/read_markdown.h"
+#include "tools/readers/decimal.h"
 #include "writers/text/escape.h"
 #include "writers/text/fit.h"
 #include "writers/text/numbers.h"
@@ -73,6 +74,7 @@ TEST(Numbers, ADurationIsExactAndAddsUpToItsEndInDoubles) {
     char scratch[kMaxNumberSize];
     const std::string text(scratch,
                            PutDuration(scratch, begin, begin + length));
+    ASSERT_EQ(ParseDecimal(text, 3).value().value, length) << text;
     ASSERT_EQ(std::llround(read(text) * 1000), length) << text;
     if (begin + length >= int64_t{1} << 50 || length > begin) continue;
     ASSERT_EQ(read(ExactMicros(begin)) + read(text),
