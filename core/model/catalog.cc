@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
@@ -35,18 +36,27 @@ Def& Append(std::deque<Def>& entries) {
 
 }  // namespace
 
+std::string SessionDef::Label() const {
+  if (file.empty()) return name;
+  return name.empty() ? file : absl::StrCat(name, " (", file, ")");
+}
+
 std::string SessionTitle(const SessionDef& session) {
   std::string number = session.pooled
                            ? absl::StrCat("sessions ", session.number, "+")
                            : absl::StrCat("session ", session.number);
-  if (session.name.empty()) return number;
-  return absl::StrCat(session.name, " (", number, ")");
+  const std::string label = session.Label();
+  return label.empty() ? number : absl::StrCat(label, " (", number, ")");
 }
 
 std::string ShapesText(const Shapes& shapes) {
   return absl::StrJoin(shapes, " ", [](std::string* out, const auto& shape) {
     absl::StrAppend(out, "[", absl::StrJoin(shape, ","), "]");
   });
+}
+
+absl::string_view WithoutShapes(absl::string_view name) {
+  return absl::EndsWith(name, "]") ? name.substr(0, name.find(" [")) : name;
 }
 
 std::string OpKey(uint32_t index, absl::string_view name, const OpDetails& op) {
@@ -109,7 +119,20 @@ const SessionDef* Catalog::AddSession(const ProcessDef* process,
   def.name = key.second;
   def.pooled = pooled;
   if (pooled) pooled_sessions_[key] = &def;
+  if (!file_.empty()) TellFromOtherFiles(def);
   return &def;
+}
+
+void Catalog::TellFromOtherFiles(SessionDef& session) {
+  // Other tools' files name no clock, and their pids tell a reader nothing.
+  const ProcessDef& process = *session.process;
+  const std::string title = absl::StrCat(
+      process.clock.empty() ? 0 : process.pid, " ", SessionTitle(session));
+  const auto& [slot, file] =
+      titles_.try_emplace(title, session.slot, file_).first->second;
+  if (file == file_) return;
+  sessions_[slot].file = file;
+  session.file = file_;
 }
 
 const SubgraphDef* Catalog::AddSubgraph(const SessionDef* session,

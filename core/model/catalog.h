@@ -34,6 +34,9 @@ struct NameDef {
 };
 
 struct SessionDef {
+  // Its name for people: "onnxruntime", or "onnxruntime (encoder.json)".
+  std::string Label() const;
+
   uint32_t slot = 0;
   const ProcessDef* process = nullptr;
   uint32_t number = 0;
@@ -41,6 +44,7 @@ struct SessionDef {
   // Stands for session `number` and all later ones of this name, which keeps a
   // server with a session for each request in bounded memory.
   bool pooled = false;
+  std::string file;  // Only if nothing else tells it from one of another file.
 };
 
 struct SubgraphDef {
@@ -65,6 +69,9 @@ std::string SessionTitle(const SessionDef& session);
 // "[1,8,8,3] [3]".
 std::string ShapesText(const Shapes& shapes);
 
+// "main" for "main [64,8]", the name of one class of its shapes.
+absl::string_view WithoutShapes(absl::string_view name);
+
 // Equal only for ops that are described alike in every way.
 std::string OpKey(uint32_t index, absl::string_view name, const OpDetails& op);
 
@@ -75,6 +82,9 @@ class Catalog {
  public:
   static constexpr size_t kMaxPools = 64;
   static constexpr size_t kMaxEntries = 131072;  // Of subgraphs, and of ops.
+
+  // Says where the next sessions are from, if there are several files.
+  void BeginFile(absl::string_view name) { file_ = ValidUtf8(name); }
 
   const ProcessDef* AddProcess(const ProcessInfo& info);
   // Only the first of them shows that the kernel gives any.
@@ -103,6 +113,11 @@ class Catalog {
   template <typename Def>
   using Pool = HashMap<std::pair<uint32_t, std::string>, const Def*>;
 
+  void TellFromOtherFiles(SessionDef& session);
+
+  std::string file_;
+  // The slot and the file of the first session of each title.
+  HashMap<std::string, std::pair<uint32_t, std::string>> titles_;
   std::deque<ProcessDef> processes_;
   std::deque<NameDef> names_;
   std::deque<SessionDef> sessions_;

@@ -148,6 +148,9 @@ struct SpanEvent {
   bool sampled = false;
   // How many spans were open on its thread when it began.
   uint32_t depth = 0;
+  // If not 0, it is from a file that holds only means. It stands for this many
+  // calls and lasts their mean; its begin says nothing.
+  uint32_t averaged = 0;
   int64_t begin_ns = 0;
   int64_t end_ns = 0;
   // An op's time outside the ops and runs in it; a run's time in which none of

@@ -29,6 +29,7 @@ struct Trace {
   FaultCounts faults;
   PageFaults page_faults;
   bool has_estimated_ops = false;  // See kPlacedByEstimate.
+  bool has_averages = false;       // See SpanEvent::averaged.
   // See RecordSink::SetBehind.
   bool behind = false;
   // "session" or "model", to overrule each process's own warmup_by_model.

@@ -66,6 +66,10 @@ class Analysis final : public Sink {
   const PacketTracker& packets() const { return packets_; }
 
   void OnSpan(const SpanEvent& span) override {
+    if (span.averaged != 0) {  // The other figures are about single calls.
+      statistics_.OnAverage(span);
+      return timelines_.OnSpan(span);
+    }
     statistics_.OnSpan(span);
     if (keep_runs_ && needs_spans_ && span.run != nullptr) open_runs_.Add(span);
     if (span.kind != SpanKind::kOp) EndRunOrScope(span);

@@ -84,7 +84,9 @@ void Deadlines::AddThoseOfProcesses() {
 }
 
 DeadlineCount* Deadlines::Named(absl::string_view name) {
-  const auto found = FindDeadline(counts_, name);
+  auto found = FindDeadline(counts_, name);
+  if (found == counts_.end())
+    found = FindDeadline(counts_, WithoutShapes(name));
   return found != counts_.end() ? &*found : nullptr;
 }
 

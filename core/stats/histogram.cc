@@ -36,6 +36,7 @@ void Histogram::Merge(const Histogram& other) {
   squares_ += other.squares_ + step * (2 * other.offsets_ + added * step);
   offsets_ += other.offsets_ + added * step;
   count_ += other.count_;
+  averaged_ |= other.averaged_;
   sum_ = SaturatingAdd(sum_, other.sum_);
   min_ = std::min(min_, other.min_);
   max_ = std::max(max_, other.max_);

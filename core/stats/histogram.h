@@ -59,6 +59,10 @@ class Histogram {
 
   void Merge(const Histogram& other);
 
+  // Says that some values were means, so that only count, sum and mean hold.
+  void MarkAveraged() { averaged_ = true; }
+  bool has_spread() const { return count_ > 0 && !averaged_; }
+
   // These four are exact.
   uint64_t count() const { return count_; }
   int64_t sum() const { return sum_; }
@@ -99,6 +103,7 @@ class Histogram {
   double offsets_ = 0;
   double squares_ = 0;
   std::array<std::unique_ptr<Octave>, kOctaves> octaves_;
+  bool averaged_ = false;
 };
 
 }  // namespace ringtrace::internal

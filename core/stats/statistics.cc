@@ -80,6 +80,14 @@ void Statistics::OnSpan(const SpanEvent& span) {
   sessions_[session].use.Add(span);
 }
 
+void Statistics::OnAverage(const SpanEvent& span) {
+  for (uint32_t i = 0; i < span.averaged; ++i) OnSpan(span);
+  const SubgraphDef& subgraph = *span.run->subgraph;
+  (span.op ? ops_[span.op->slot] : subgraphs_[subgraph.slot])
+      .durations.MarkAveraged();
+  sessions_[subgraph.session->slot].runs.MarkAveraged();
+}
+
 const DetailStats* Statistics::DetailsAround(
     const SubgraphDef& subgraph) const {
   if (const DetailStats* own = details_.Find(subgraph.slot)) return own;

@@ -95,6 +95,8 @@ struct CounterStats {
 class Statistics final : public Sink {
  public:
   void OnSpan(const SpanEvent& span) override;
+  // For an op or a run that is `averaged`.
+  void OnAverage(const SpanEvent& span);
   void OnCounter(const CounterEvent& counter) override;
 
   // Null if no such span has been counted.

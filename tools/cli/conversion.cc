@@ -1,5 +1,6 @@
 #include "tools/cli/conversion.h"
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <limits>
@@ -16,6 +17,38 @@
 #include "writers/text/caveats.h"
 
 namespace ringtrace::internal {
+namespace {
+
+// The others would have to make up single calls, minima or a distribution.
+std::string FormatBeyondAverages(const Config& config) {
+  for (const absl::string_view name : FormatNames()) {
+    if (config.Wants(name) && name != "markdown" && name != "snpe" &&
+        name != "chrome" && name != "perfetto") {
+      return std::string(name);
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+std::vector<std::string> IdleDeadlines(const std::vector<std::string>& flags,
+                                       const Analysis& analysis) {
+  const std::vector<Deadline> given = ParseDeadlines(absl::StrJoin(flags, ","))
+                                          .value_or(std::vector<Deadline>());
+  std::vector<std::string> lines;
+  for (const DeadlineCount& deadline : analysis.deadlines().All()) {
+    const auto is_it = [&](const Deadline& one) {
+      return one.name == deadline.name;
+    };
+    if (deadline.count > 0 || std::none_of(given.begin(), given.end(), is_it))
+      continue;
+    lines.push_back(absl::StrCat(
+        "--deadline ", deadline.name,
+        " has no effect, since no scope or single run has that name"));
+  }
+  return lines;
+}
 
 bool ApplyDeadlines(const std::vector<std::string>& flags, Config& config) {
   const auto set = [&config](const char* source, absl::string_view text) {
@@ -91,6 +124,28 @@ int WriteOutputs(const OutputFlags& flags,
   if (fails(staging.Check()) || !problems.Message().empty() ||
       !read(trace, outputs)) {
     return kExitError;
+  }
+  if (const std::string format = FormatBeyondAverages(config);
+      trace.has_averages && !format.empty()) {
+    return FailCommand(
+        absl::StrCat("the format ", format,
+                     " needs single calls, but an input has only averages; "
+                     "markdown and snpe can hold those"));
+  }
+  if (trace.has_averages &&
+      (config.Wants("chrome") || config.Wants("perfetto")))
+    Tell(
+        "a timeline cannot show averages, so it lacks the inputs that have "
+        "only those");
+  if (!flags.deadlines.empty() && !config.Wants("markdown") &&
+      !config.Wants("html") && !config.Wants("prometheus")) {
+    Tell(
+        "--deadline has no effect, since only markdown, html and prometheus "
+        "have deadlines");
+  } else if (!outputs.empty()) {
+    for (const std::string& line :
+         IdleDeadlines(flags.deadlines, outputs.analysis()))
+      Tell(line);
   }
   outputs.OnCheckpoint(Checkpoint::kFinal);
   TellFaults(trace);

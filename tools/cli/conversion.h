@@ -9,6 +9,7 @@
 
 #include "core/model/sink.h"
 #include "core/model/trace.h"
+#include "core/stats/analysis.h"
 #include "tools/cli/commands.h"
 #include "writers/config.h"
 
@@ -16,6 +17,10 @@ namespace ringtrace::internal {
 
 // Those of the variable, and then of the flags. Returns false after saying why.
 bool ApplyDeadlines(const std::vector<std::string>& flags, Config& config);
+
+// A line for each deadline in `flags` that no scope or run was held to.
+std::vector<std::string> IdleDeadlines(const std::vector<std::string>& flags,
+                                       const Analysis& analysis);
 
 // Sets the prefix and the formats. Says why if it returns false.
 [[nodiscard]] bool ApplyOutputFlags(const OutputFlags& flags, Config& config);

@@ -44,6 +44,45 @@ std::vector<InputParts> GroupParts(const std::vector<std::string>& paths,
   return groups;
 }
 
+// The name of the file, unless another of `inputs` has it too.
+absl::string_view ShortPath(absl::string_view path,
+                            const std::vector<InputParts>& inputs) {
+  const auto name = [](absl::string_view whole) {
+    return whole.substr(whole.rfind('/') + 1);
+  };
+  const auto is_namesake = [&](const InputParts& input) {
+    const std::string& other = input.paths.begin()->second;
+    return other != path && name(other) == name(path);
+  };
+  return std::any_of(inputs.begin(), inputs.end(), is_namesake) ? path
+                                                                : name(path);
+}
+
+struct WarmupWatch final : Sink {
+  void OnSpan(const SpanEvent& span) override {
+    if (span.kind != SpanKind::kRun) return;
+    has_runs |= span.averaged == 0;
+    has_warmups |= span.run->warmup;
+    // Only a capture knows how many runs it was to leave out.
+    is_capture |= span.thread->process->start_unix_ns != 0;
+  }
+
+  // Empty if the flags have an effect.
+  absl::string_view Verdict(const ReadOptions& options,
+                            const Trace& trace) const {
+    if (options.warmup.value_or(0) > 0)
+      return has_runs ? ""
+                      : "--warmup has no effect, since it has no single runs";
+    return trace.warmup_by.empty() || (is_capture && has_warmups)
+               ? ""
+               : "--warmup-by has no effect without --warmup";
+  }
+
+  bool has_runs = false;
+  bool has_warmups = false;
+  bool is_capture = false;
+};
+
 bool ReadInput(const std::string& path, ReadOptions options, Trace& trace,
                Sink& sink, std::vector<std::string>& notes) {
   ProgressBar bar(path);
@@ -57,8 +96,16 @@ bool ReadInput(const std::string& path, ReadOptions options, Trace& trace,
     };
   }
   const size_t said = notes.size();
-  const absl::Status status = ReadTrace(path, options, trace, sink, notes);
+  WarmupWatch watch;
+  FanOut sinks;
+  sinks.Add(&sink);
+  sinks.Add(&watch);
+  const absl::Status status = ReadTrace(path, options, trace, sinks, notes);
   bar.Finish();
+  if (const absl::string_view idle = watch.Verdict(options, trace);
+      status.ok() && !idle.empty())
+    notes.push_back(
+        absl::StrCat(path == "-" ? "standard input" : path, ": ", idle));
   for (size_t i = said; i < notes.size(); ++i) Tell(notes[i]);
   if (!status.ok()) Tell(status.message());
   return status.ok();
@@ -69,7 +116,8 @@ bool ReadInput(const std::string& path, ReadOptions options, Trace& trace,
 bool ReadInputs(const std::vector<std::string>& paths,
                 const std::vector<int64_t>& offsets_ns, ReadOptions options,
                 Trace& trace, Sink& sink, std::vector<std::string>& notes) {
-  for (const InputParts& input : GroupParts(paths, offsets_ns)) {
+  const std::vector<InputParts> inputs = GroupParts(paths, offsets_ns);
+  for (const InputParts& input : inputs) {
     options.offset_ns = input.offset_ns;
     options.later_parts.clear();
     const auto first = input.paths.begin();
@@ -77,6 +125,8 @@ bool ReadInputs(const std::vector<std::string>& paths,
       options.later_parts.push_back(part->second);
     }
     trace.sources.push_back(first->second);
+    if (inputs.size() > 1)
+      trace.catalog.BeginFile(ShortPath(first->second, inputs));
     if (!ReadInput(first->second, options, trace, sink, notes)) return false;
   }
   return true;

@@ -13,7 +13,8 @@ namespace ringtrace::internal {
 
 // ReadTrace for each file, with a progress bar, and with its offset unless
 // there are none. The parts of a timeline are read as one file. Says the new
-// notes, and the error if it returns false.
+// notes, and the error if it returns false. Sessions that would look alike get
+// the names of their files.
 [[nodiscard]] bool ReadInputs(const std::vector<std::string>& paths,
                               const std::vector<int64_t>& offsets_ns,
                               ReadOptions options, Trace& trace, Sink& sink,

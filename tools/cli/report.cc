@@ -111,6 +111,8 @@ int ReportCommand(const ReportFlags& given) {
     return kExitError;
   }
   analysis.OnCheckpoint(Checkpoint::kFinal);
+  for (std::string& line : IdleFlags(given, trace, analysis))
+    Tell(notes.emplace_back(std::move(line)));
   printed.clear();
   print();
   if (redraw) {  // That erased them.

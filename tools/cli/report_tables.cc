@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/stats/summary.h"
+#include "tools/cli/conversion.h"
 #include "tools/cli/terminal.h"
 #include "writers/text/columns.h"
 
@@ -32,12 +33,17 @@ bool Passes(const std::vector<std::string>& patterns,
 }
 
 bool Passes(const ReportFlags& flags, const SessionDef& session) {
-  return Passes(flags.sessions, {session.name, absl::StrCat(session.number)});
+  return Passes(flags.sessions,
+                {session.name, session.Label(),
+                 session.file.empty() ? session.name : session.file,
+                 absl::StrCat(session.number)});
 }
 
 bool Passes(const ReportFlags& flags, const SubgraphDef& subgraph) {
   return Passes(flags, *subgraph.session) &&
-         Passes(flags.subgraphs, {subgraph.name, absl::StrCat(subgraph.index)});
+         Passes(flags.subgraphs,
+                {subgraph.name, std::string(WithoutShapes(subgraph.name)),
+                 absl::StrCat(subgraph.index)});
 }
 
 bool Passes(const ReportFlags& flags, const OpDef& op) {
@@ -49,7 +55,7 @@ bool Passes(const ReportFlags& flags, const OpDef& op) {
 // For what is in no session.
 bool PassesByName(const ReportFlags& flags, const std::string& name) {
   return flags.sessions.empty() && flags.subgraphs.empty() &&
-         Passes(flags.ops, {name});
+         Passes(flags.ops, {name, std::string(WithoutShapes(name))});
 }
 
 // One line for each group in each session. `sums` keeps their figures, and
@@ -137,6 +143,7 @@ void FitOpsToText(const std::vector<OpRow>& lines, absl::string_view sort,
     table.Hide({"mean on core"});
   }
   table.Rename("op", "name");
+  if (layers) table.Hide({"input"});
   if (!backends) table.Hide({"backend"});
   if (!types) table.Hide({"type"});
   if (sort != "max") table.Hide({"max"});
@@ -149,9 +156,9 @@ void FitOpsToText(const std::vector<OpRow>& lines, absl::string_view sort,
   table.Shorten({"layer"}, 40);
   // Its number tells it apart, and the first table has its whole name.
   if (TerminalWidth() < 160) table.Shorten({"session"}, 14);
-  table.Spare({"covered", "data", "backend", "p90", "total", "faults", "output",
-               "count", "type", "p50", "mean on core", "p99", "self", "sum",
-               "GFLOP/s", "subgraph", "pid"});
+  table.Spare({"covered", "data", "backend", "p90", "total", "faults", "input",
+               "output", "count", "type", "p50", "mean on core", "p99", "self",
+               "sum", "GFLOP/s", "subgraph", "pid"});
 }
 
 // What a session's shares are of, and the parts of it that are in no op.
@@ -244,6 +251,61 @@ std::optional<Grouping> GroupingOf(const ReportFlags& flags) {
   if (flags.by_type) return Grouping::kType;
   if (flags.by_layer) return Grouping::kLayer;
   return flags.by_role ? std::optional(Grouping::kRole) : std::nullopt;
+}
+
+std::vector<std::string> IdleFlags(const ReportFlags& flags, const Trace& trace,
+                                   const Analysis& analysis) {
+  const Summary summary(trace.catalog, analysis.statistics());
+  const std::vector<PacketRow> calculators = analysis.packets().Rows();
+  std::vector<std::string> lines;
+  const auto check = [&](const char* flag, auto member, const auto& defs,
+                         const char* what) {
+    for (const std::string& pattern : flags.*member) {
+      ReportFlags alone;
+      alone.*member = {pattern};
+      if (absl::c_none_of(defs,
+                          [&](auto& def) { return Passes(alone, def); }) &&
+          absl::c_none_of(summary.scopes,
+                          [&](auto& scope) {
+                            return PassesByName(alone, scope.name->text);
+                          }) &&
+          absl::c_none_of(calculators, [&](auto& row) {
+            return PassesByName(alone, row.calculator);
+          })) {
+        lines.push_back(absl::StrCat(flag, " ", pattern, " matches no ", what));
+      }
+    }
+  };
+  const Catalog& catalog = trace.catalog;
+  check("--session", &ReportFlags::sessions, catalog.sessions(), "session");
+  check("--subgraph", &ReportFlags::subgraphs, catalog.subgraphs(), "subgraph");
+  check("--op", &ReportFlags::ops, catalog.ops(), "op or scope");
+
+  const auto add = [&lines](absl::string_view flag, absl::string_view why) {
+    lines.push_back(absl::StrCat(flag, " has no effect, since ", why));
+  };
+  if (GroupingOf(flags) && summary.ops.empty()) {
+    add(flags.by_type    ? "--by-type"
+        : flags.by_layer ? "--by-layer"
+                         : "--by-role",
+        "there are no ops to group");
+  }
+  if (!flags.sort.empty() && summary.ops.empty() && summary.scopes.empty()) {
+    add("--sort", "there are no ops or scopes");
+  } else if (trace.has_averages &&
+             (flags.sort == "max" || absl::StartsWith(flags.sort, "p5") ||
+              absl::StartsWith(flags.sort, "p9"))) {
+    lines.push_back(
+        absl::StrCat("--sort ", flags.sort,
+                     " goes by the mean where an input has only that"));
+  }
+  if (!flags.deadlines.empty() && flags.format == "csv") {
+    add("--deadline", "CSV has no deadlines");
+  } else {
+    for (std::string& line : IdleDeadlines(flags.deadlines, analysis))
+      lines.push_back(std::move(line));
+  }
+  return lines;
 }
 
 size_t TopRows(const ReportFlags& flags, size_t all) {

@@ -38,6 +38,11 @@ struct ReportTables {
   bool has_items = false;  // In `subgraphs`.
 };
 
+// A line for each flag that changes nothing in this report. `flags` are as they
+// were given.
+std::vector<std::string> IdleFlags(const ReportFlags& flags, const Trace& trace,
+                                   const Analysis& analysis);
+
 // How many rows of `all` are asked for.
 size_t TopRows(const ReportFlags& flags, size_t all);
 

@@ -57,6 +57,11 @@ absl::Status ReadJson(ReadContext& context);
 bool LooksLikeMediaPipe(absl::string_view head);
 absl::Status ReadMediaPipe(ReadContext& context);
 
+// Its tables may come after any amount of other text, so it also reads what
+// looks like no format, and then says that it is no trace.
+bool LooksLikeBenchmarkLog(absl::string_view head);
+absl::Status ReadBenchmarkLog(ReadContext& context);
+
 }  // namespace ringtrace::internal
 
 #endif  // RINGTRACE_TOOLS_READERS_FORMATS_H_

@@ -9,6 +9,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/model/span_player.h"
+#include "core/model/timebase.h"
+#include "core/stats/histogram.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -91,6 +93,36 @@ uint32_t Importer::AddRun(const ImportedRun& run) {
   return static_cast<uint32_t>(runs_.size() - 1);
 }
 
+void Importer::AddGpuOp(uint32_t op, uint32_t run, int64_t begin_ns,
+                        int64_t end_ns) {
+  FinishedSpan span = {begin_ns, end_ns, 0, op, run, AddName(kGpuBackend)};
+  span.kind = SpanKind::kOp;
+  span.placement = Placement::kDevice;
+  spans_.push_back(span);
+}
+
+void Importer::AddKernel(uint32_t launch, int64_t begin_ns, int64_t end_ns) {
+  const auto [known, is_first] =
+      kernel_spans_.try_emplace(launch, spans_.size());
+  if (!is_first) {
+    FinishedSpan& span = spans_[known->second];
+    const int64_t sum_ns = std::min(
+        SaturatingAdd(span.end_ns - span.begin_ns, end_ns - begin_ns), kLastNs);
+    span.begin_ns = std::min({span.begin_ns, begin_ns, kLastNs - sum_ns});
+    span.end_ns = span.begin_ns + sum_ns;
+    return;
+  }
+  uint32_t& op = kernel_ops_[spans_[launch].id];
+  if (op == kNoId) {
+    Definition twin = DefinitionOf(spans_[launch].id);
+    twin.op.backend = kGpuBackend;
+    // The launch does none of the arithmetic.
+    DefinitionOf(spans_[launch].id).op.flops = 0;
+    op = Define(std::move(twin));
+  }
+  AddGpuOp(op, spans_[launch].run, begin_ns, end_ns);
+}
+
 uint32_t Importer::Define(Definition definition, bool pooled) {
   const auto [known, is_new] = ids_.try_emplace(
       absl::StrCat(static_cast<int>(definition.type), " ", definition.parent,
@@ -122,7 +154,7 @@ void Importer::AddDefinitions(const ProcessDef* process,
   std::stable_sort(order.begin(), order.end(),
                    [&key](size_t a, size_t b) { return key(a) < key(b); });
   for (const size_t i : order) {
-    if (definitions_[i].id == kNoId) continue;  // PoolShapes replaced it.
+    if (definitions_[i].id == kNoId) continue;  // It was split or pooled.
     directory.Add(process, definitions_[i], pooled_[i]);
   }
 }
@@ -148,6 +180,7 @@ absl::Status Importer::Play(ReadContext& context) {
     absl::Status status = Nest({1, nullptr}, context.notes);
     if (!status.ok()) return status;
   }
+  if (by_shapes_) SplitSubgraphs();
   PoolShapes();
   const auto moment = [](const ImportedCounter& counter) {
     // Of the usage samples of one time, the highest was the last.

@@ -25,6 +25,8 @@
 
 namespace ringtrace::internal {
 
+inline constexpr char kGpuBackend[] = "gpu";
+
 // What a file may say about a run.
 struct ImportedRun {
   std::optional<uint64_t> number;
@@ -49,6 +51,9 @@ class Importer {
   // Says that the process went on after the end of the file.
   void MarkCut() { cut_ = true; }
 
+  // Asks for runs whose inputs differ in shape to be subgraphs of their own.
+  void SortRunsByShapes() { by_shapes_ = true; }
+
   // These return an id, which is the same for the same arguments.
   uint32_t AddName(absl::string_view text);
   uint32_t AddSession(uint32_t number, absl::string_view name,
@@ -57,6 +62,9 @@ class Importer {
                        absl::string_view name);
   uint32_t AddOp(uint32_t subgraph, uint32_t index, absl::string_view name,
                  const OpDetails& details);
+
+  // Valid until the next is added.
+  Definition& DefinitionOf(uint32_t id) { return definitions_[id - kFirstId]; }
 
   // These return a new number each time. A run needs one span of kind kRun.
   uint32_t AddThread(uint32_t tid, absl::string_view name);
@@ -72,8 +80,13 @@ class Importer {
     counters_.push_back(counter);
   }
 
+  void AddGpuOp(uint32_t op, uint32_t run, int64_t begin_ns, int64_t end_ns);
+  // Counts a kernel for the op whose span has the index `launch`. Its kernels
+  // are one call of a twin of that op, so they are laid end to end.
+  void AddKernel(uint32_t launch, int64_t begin_ns, int64_t end_ns);
+
   // For a caller with rules of its own, or that needs the parents. After it,
-  // spans may change their kind, id and run, and nothing else.
+  // spans may change only their kind, id and run, and only a GPU's be added.
   absl::Status Nest(const NestingRules& rules, Notes& notes);
 
   // Adds the process to the trace and sends its events. Call it once.
@@ -86,6 +99,7 @@ class Importer {
   };
 
   uint32_t Define(Definition definition, bool pooled = false);
+  void SplitSubgraphs();
   void PoolShapes();
   void AddDefinitions(const ProcessDef* process, Directory& directory) const;
   void SendEvents(ReadContext& context) const;
@@ -94,6 +108,7 @@ class Importer {
   bool sampled_at_edges_ = false;
   bool cut_ = false;
   bool nested_ = false;
+  bool by_shapes_ = false;
   std::vector<Definition> definitions_;  // By id, from kFirstId.
   std::vector<bool> pooled_;             // Likewise.
   absl::flat_hash_map<std::string, uint32_t> ids_;
@@ -101,6 +116,9 @@ class Importer {
   std::vector<ImportedRun> runs_ = {{}};  // From 1, since 0 stands for none.
   std::vector<FinishedSpan> spans_;
   std::vector<ImportedCounter> counters_;
+  // For the span and the op of a launch, those of its kernels.
+  absl::flat_hash_map<uint32_t, size_t> kernel_spans_;
+  absl::flat_hash_map<uint32_t, uint32_t> kernel_ops_;
 };
 
 }  // namespace ringtrace::internal

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/model/packet_event.h"
 #include "core/model/timebase.h"
@@ -18,6 +19,7 @@ struct InputFormat {
 // The first match wins, so the surest signs come first.
 constexpr InputFormat kInputFormats[] = {
     {LooksLikeCapture, ReadCapture},
+    {LooksLikeBenchmarkLog, ReadBenchmarkLog},
     {LooksLikeJson, ReadJson},
     {LooksLikeMediaPipe, ReadMediaPipe},
 };
@@ -81,16 +83,38 @@ class OffsetSink final : public Sink {
   bool out_of_range_ = false;
 };
 
+// What an output of ours is, if it cannot be read back; or else empty.
+absl::string_view KindOfOutput(absl::string_view head) {
+  const auto has = [head](absl::string_view part) {
+    return absl::StrContains(head, part);
+  };
+  // The first packet has the sequence id 1, and then the clocks.
+  if (head[0] == '\n' &&
+      absl::StartsWith(absl::ClippedSubstr(head, 2), "\x50\x01\x32"))
+    return "a Perfetto trace (.pftrace), which ui.perfetto.dev opens";
+  if (has("\"Execution_Data\"") && !has("\"traceEvents\""))
+    return "an SNPE summary (.snpe.json), which holds no events";
+  return "";
+}
+
 absl::Status ReadByContent(ReadContext& context) {
   const absl::string_view head = context.input.Peek(kHeadBytes);
   if (head.empty()) return absl::InvalidArgumentError("byte 0: it is empty");
+  if (context.options.follow && !LooksLikeCapture(head))
+    context.notes.Say("--follow has no effect, since it is not a capture");
   if (!context.options.later_parts.empty()) return ReadJson(context);
+  if (const absl::string_view kind = KindOfOutput(head); !kind.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "byte 0: ringtrace writes this format but does not read it: it is ",
+        kind,
+        "; give the capture (.rtrace) or the timeline (.chrome.json) instead, "
+        "from "
+        "the formats capture or chrome"));
+  }
   for (const InputFormat& format : kInputFormats) {
     if (format.matches(head)) return format.read(context);
   }
-  return absl::InvalidArgumentError(
-      "byte 0: not a trace: expected a ringtrace capture, Chrome JSON or a "
-      "MediaPipe GraphProfile, plain or in gzip");
+  return ReadBenchmarkLog(context);
 }
 
 }  // namespace

@@ -15,9 +15,9 @@ namespace {
 
 std::string PlaceOfRuns(uint32_t session, const SubgraphDef& subgraph) {
   constexpr size_t kLongest = 24;
-  return absl::StrCat(session, " ",
-                      MarkdownText(Shorten(subgraph.session->name, kLongest)),
-                      " / ", MarkdownText(Shorten(subgraph.name, kLongest)));
+  return absl::StrCat(
+      session, " ", MarkdownText(Shorten(subgraph.session->Label(), kLongest)),
+      " / ", MarkdownText(Shorten(subgraph.name, kLongest)));
 }
 
 void AddExplainedRuns(const std::vector<SlowRun>& runs, std::string& out) {

@@ -149,7 +149,8 @@ void AddTopOps(const MarkdownInput& input, std::string& out) {
                                            : FirstLayer(*cost.op)))
         .Show("session / subgraph", Cell::Text(place))
         .Show("count", Cell::Count(cost.stats->durations.count()))
-        .Show("p50", Cell::Time(cost.stats->durations.Percentile(50)))
+        .Show("p50", Cell::Time(cost.stats->durations.Percentile(50))
+                         .If(cost.stats->durations.has_spread()))
         .Show("self", Cell::Time(cost.self_ns))
         .Show("share", Cell::Percent(cost.share));
   }

@@ -47,11 +47,14 @@ class SortedObject {
 };
 
 std::string SnpeEntry(absl::string_view unit, uint64_t mean, uint64_t max,
-                      uint64_t min, absl::string_view runtime) {
+                      uint64_t min, absl::string_view runtime,
+                      bool has_spread = true) {
   SortedObject entry;
   entry.Add(absl::StrCat("Avg_", unit), absl::StrCat(mean));
-  entry.Add(absl::StrCat("Max_", unit), absl::StrCat(max));
-  entry.Add(absl::StrCat("Min_", unit), absl::StrCat(min));
+  entry.Add(absl::StrCat("Max_", unit),
+            has_spread ? absl::StrCat(max) : "null");
+  entry.Add(absl::StrCat("Min_", unit),
+            has_spread ? absl::StrCat(min) : "null");
   entry.Add("Runtime", JsonString(runtime));
   return entry.Text(3);
 }
@@ -61,7 +64,8 @@ std::string SnpeTimes(const Histogram& times, absl::string_view runtime) {
     return static_cast<uint64_t>(ns) / 1000;
   };
   return SnpeEntry("Time", micros(times.sum()) / times.count(),
-                   micros(times.max()), micros(times.min()), runtime);
+                   micros(times.max()), micros(times.min()), runtime,
+                   times.has_spread());
 }
 
 uint64_t SnpeSize(CounterStats::Value value) {

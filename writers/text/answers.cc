@@ -39,12 +39,15 @@ std::string WhoseRuns(const SubgraphDef& subgraph) {
 
 bool IsUnder(const SlowRun& run, const DeadlineCount& deadline) {
   if (run.deadline_ns != deadline.ns) return false;
-  if (run.scope != nullptr) return run.scope->text == deadline.name;
+  const auto is_named = [&deadline](absl::string_view name) {
+    return name == deadline.name || WithoutShapes(name) == deadline.name;
+  };
+  if (run.scope != nullptr) return is_named(run.scope->text);
   const SubgraphDef& subgraph = *run.info.subgraph;
   const std::string& session = subgraph.session->name;
   return !deadline.is_of_scope &&
-         (deadline.name == session ||
-          deadline.name == absl::StrCat(session, "/", subgraph.name));
+         (is_named(session) ||
+          is_named(absl::StrCat(session, "/", subgraph.name)));
 }
 
 // From the few slowest, which are all that is kept.
@@ -168,14 +171,28 @@ void FindSlowLayers(const std::vector<Breakdown>& breakdowns,
   }
 }
 
-std::vector<std::string> CaveatsOf(const Answers& answers) {
+std::vector<std::string> CaveatsOf(const Answers& answers,
+                                   const Statistics& statistics) {
   std::vector<std::string> lines;
   for (const Breakdown& breakdown : answers.breakdowns) {
     if (breakdown.whole_ns <= breakdown.runs_ns || lines.size() == 3) continue;
+    // Means were each rounded, and so need not add up.
+    const SessionStats* const stats = statistics.Of(*breakdown.session);
+    if (stats != nullptr && stats->runs.count() > 0 &&
+        !stats->runs.has_spread())
+      continue;
+    int64_t between_ns = 0;
+    for (const TimePart& part : breakdown.By(Grouping::kType)) {
+      if (part.kind == TimePart::Kind::kBetweenOps) between_ns = part.ns;
+    }
     lines.push_back(absl::StrCat(
         ShortenApart({BreakdownTitle(breakdown)}, 32)[0],
-        ": its ops add up to ", TimeWithUnit(breakdown.whole_ns),
-        ", and exceed its runs' ", TimeWithUnit(breakdown.runs_ns), "."));
+        ": its ops add up to ", TimeWithUnit(breakdown.whole_ns - between_ns),
+        ", and ",
+        between_ns > 0 ? absl::StrCat("with the ", TimeWithUnit(between_ns),
+                                      " between them ")
+                       : "",
+        "exceed its runs' ", TimeWithUnit(breakdown.runs_ns), "."));
   }
   if (!lines.empty()) {
     lines.emplace_back(
@@ -227,7 +244,7 @@ Answers::Answers(const Analysis& analysis, const Summary& summary,
              rows.end());
   FindRivals(rows, findings);
   FindSlowLayers(breakdowns, findings);
-  caveats = CaveatsOf(*this);
+  caveats = CaveatsOf(*this, analysis.statistics());
   for (std::string& line : DetailCaveats(summary))
     caveats.push_back(std::move(line));
 }

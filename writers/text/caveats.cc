@@ -59,6 +59,11 @@ std::vector<std::string> SourceCaveats(const Trace& trace) {
   }
   std::string lacks = TimelineCaveat(catalog);
   if (!lacks.empty()) lines.push_back(std::move(lacks));
+  if (trace.has_averages) {
+    lines.emplace_back(
+        "An input holds only means, so its percentiles, maxima and single runs "
+        "are unknown.");
+  }
   return lines;
 }
 

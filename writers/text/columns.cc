@@ -27,16 +27,21 @@ void AddTimeColumns(const Histogram& times, absl::string_view count_heading,
                     bool is_mixed = false) {
   const bool any = times.count() > 0;
   const bool alike = any && !is_mixed;
+  const auto percentile = [&](double percent) {
+    return Cell::Time(times.Percentile(percent))
+        .If(alike && times.has_spread());
+  };
   const int64_t total_ns = details ? details->total_ns() : times.sum();
   table
       .Add("count", count_heading,
            Cell::Count(details ? details->count() : times.count()))
       .Add("mean_us", "", Cell::Time(times.Mean()).If(any))
       .Show("mean", Cell::Time(times.Mean()).If(alike))
-      .Add("p50_us", "p50", Cell::Time(times.Percentile(50)).If(alike))
-      .Add("p90_us", "p90", Cell::Time(times.Percentile(90)).If(alike))
-      .Add("p99_us", "p99", Cell::Time(times.Percentile(99)).If(alike))
-      .Add("max_us", "max", Cell::Time(times.max()).If(any), kInWideViews)
+      .Add("p50_us", "p50", percentile(50))
+      .Add("p90_us", "p90", percentile(90))
+      .Add("p99_us", "p99", percentile(99))
+      .Add("max_us", "max", Cell::Time(times.max()).If(times.has_spread()),
+           kInWideViews)
       .Add("total_us", "total", Cell::Time(total_ns), kInText | kInHtml)
       .Show("total", Cell::Time(total_ns).If(any), kInMarkdown);
 }
@@ -83,6 +88,15 @@ void AddProcessFaultColumns(const SpanStats& stats, Table& table) {
       absl::StrCat(stats.sampled, "/", stats.durations.count());
   table.Show("process faults", Cell::Count(stats.faults).If(any), kInMarkdown)
       .Show("sampled", Cell::Digits(sampled).If(any), kInMarkdown);
+}
+
+// For an op that has nothing else to tell it from others of its name.
+std::string FirstInputs(const OpDef& op) {
+  Shapes first;
+  for (const std::vector<int64_t>& shape : op.input_shapes) {
+    if (!shape.empty() && first.size() < 2) first.push_back(shape);
+  }
+  return op.layer.empty() && op.output_shapes.empty() ? ShapesText(first) : "";
 }
 
 Cell SourceCell(const ProcessDef& process) {
@@ -140,11 +154,13 @@ void AddOpColumns(const OpRow& row, Table& table) {
             kInText | kInHtml)
       .Show("layer", Cell::TextIfAny(layer.empty() ? op.layer : layer),
             kInMarkdown)
+      .Show("input", Cell::TextIfAny(FirstInputs(op)), kInText)
       .Show("output", Cell::TextIfAny(output), kInText)
       .Show("data", Cell::TextIfAny(op.data_type), kInText)
       .Add("backend", "backend", Cell::TextIfAny(row.backend));
-  AddTimeColumns(row.stats->durations, "count", table);
-  table.Show("max", Cell::Time(row.stats->durations.max()), kInText)
+  const Histogram& times = row.stats->durations;
+  AddTimeColumns(times, "count", table);
+  table.Show("max", Cell::Time(times.max()).If(times.has_spread()), kInText)
       .Add("self_us", "", Cell::Time(row.stats->self_ns))
       .Show("self", Cell::Time(row.self_ns))
       .Add("share_percent", "share", Cell::Percent(row.share));
@@ -219,7 +235,7 @@ void AddSessionName(const SessionDef* session, Table& table) {
       .Add("pid", "pid", session ? Cell::Count(session->process->pid) : Cell(),
            kInText)
       .Add("session", "", session ? Cell::Count(session->number) : Cell())
-      .Add("session_name", "", session ? Cell::Text(session->name) : Cell())
+      .Add("session_name", "", session ? Cell::Text(session->Label()) : Cell())
       .Show("session", session ? Cell::Text(NumberedSession(*session)) : Cell(),
             kInText);
 }

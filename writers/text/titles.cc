@@ -10,8 +10,9 @@ std::string SubgraphTitle(const SubgraphDef& subgraph) {
 }
 
 std::string NumberedSession(const SessionDef& session) {
+  const std::string label = session.Label();
   return absl::StrCat(session.number, session.pooled ? "+" : "",
-                      session.name.empty() ? "" : " ", session.name);
+                      label.empty() ? "" : " ", label);
 }
 
 std::string NumberedSubgraph(const SubgraphDef& subgraph) {

@@ -259,7 +259,7 @@ const ChromeFragments& ChromeWriter::FragmentsOf(const SpanEvent& span) {
 }
 
 void ChromeWriter::OnSpan(const SpanEvent& span) {
-  if (Sheds() || !Prepare()) return;
+  if (span.averaged != 0 || Sheds() || !Prepare()) return;
   Select(lanes_.Place(span));
   last_end_ns_ = std::max(last_end_ns_, span.end_ns);
   const ChromeFragments& fragments = FragmentsOf(span);

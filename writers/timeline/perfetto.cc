@@ -292,7 +292,7 @@ void Writer::AnnotateOp(Message<Event>& event, const OpDef& op) {
 }
 
 void Writer::OnSpan(const SpanEvent& span) {
-  if (Sheds() || !Prepare(span.end_ns)) return;
+  if (span.averaged != 0 || Sheds() || !Prepare(span.end_ns)) return;
   const uint64_t uuid = Describe(lanes_.Place(span));
   const uint64_t name = NameId(span);
   const Category category = span.kind == SpanKind::kRun  ? Category::kRun

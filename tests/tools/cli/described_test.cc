@@ -179,9 +179,12 @@ TEST_F(Described, AnOpOfOnnxRuntimeHasARowForEachOfAFewShapes) {
   EXPECT_EQ(few.items[1]["count"].integer, 2);
   EXPECT_EQ(few.items[1]["flops"].integer, 2 * 8 * 4);
 
+  // Eight get classes of their own, and the next nine share one.
   test::WriteFile(dir_.Path("many.json"),
-                  OnnxProfile({1, 2, 3, 4, 5, 6, 7, 8, 9}));
-  const Json many = Report({"many.json"})["ops"];
+                  OnnxProfile({17, 18, 19, 20, 21, 22, 23, 24, 25, 1, 2, 3, 4,
+                               5, 6, 7, 8}));
+  const Json many =
+      Report({"many.json", "--subgraph", "main [up to 256 values]"})["ops"];
   ASSERT_EQ(many.items.size(), 1U);
   EXPECT_EQ(many.items[0]["count"].integer, 9);
   EXPECT_EQ(many.items[0]["input_shapes"].items.at(0).items.at(0).integer, -1);

@@ -214,6 +214,33 @@ TEST_F(ChromeReaderTest, TextThatIsNotUnicodeIsReplacedAndCounted) {
   EXPECT_THAT(read.notes, ElementsAre(EndsWith("U+FFFD: 2")));
 }
 
+TEST_F(ChromeReaderTest, APathThatWasNotEscapedIsTakenAsItStands) {
+  EXPECT_THAT(ReadSample("windows_backslash_in_args.json").lines,
+              ElementsAre("aten::mm 110+30 self 30"));
+  const FileReading read = Read(R"([{"name":"C:\users\new","ph":"i","ts":1},
+      {"name":"a\t\"","ph":"i","ts":2,"args":{"x":"\"\w\\"}}])");
+  EXPECT_THAT(read.lines, ElementsAre("C:\\users\\new", "a\t\""));
+  EXPECT_THAT(read.notes, ElementsAre(EndsWith("a plain \\: 2")));
+}
+
+TEST_F(ChromeReaderTest, AsyncSpansOfOneIdNest) {
+  EXPECT_THAT(ReadSample("async_nested.json").lines,
+              ElementsAre("Frontend 0+110 self 110", "Source 10+90 self 20",
+                          "Source 20+70 self 70"));
+  // Those of another id overlap them, and take nothing from them.
+  std::vector<std::string> events;
+  for (const int id : {0, 1}) {
+    for (const int ts : {10, 20, 30, 40}) {
+      events.push_back(absl::StrCat(R"({"name":"a","ph":")",
+                                    ts < 30 ? "b" : "e", R"(","id":)", id,
+                                    R"(,"ts":)", ts + id, "}"));
+    }
+  }
+  EXPECT_THAT(ReadEvents(events).lines,
+              ElementsAre("a 10+30 self 20", "a 11+30 self 20",
+                          "a 20+10 self 10", "a 21+10 self 10"));
+}
+
 TEST_F(ChromeReaderTest, AVeryLongNameIsCutAndCounted) {
   const FileReading read =
       Read(R"([{"ph":"i","ts":1,"name":")" + std::string(20000, 'a') + "\"}]");

@@ -12,6 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "core/stats/statistics.h"
 #include "tests/support/rig.h"
+#include "tests/support/temp_dir.h"
 #include "tools/readers/reader.h"
 #include "writers/text/numbers.h"
 
@@ -70,6 +71,17 @@ struct FileReading {
     return found;
   }
 
+  // "NAME: RUNS" for each, by index.
+  std::vector<std::string> Subgraphs() const {
+    std::vector<std::string> found;
+    for (const SubgraphDef& subgraph : trace.catalog.subgraphs()) {
+      const SpanStats* stats = statistics.Of(subgraph);
+      found.push_back(absl::StrCat(subgraph.name, ": ",
+                                   stats ? stats->durations.count() : 0));
+    }
+    return found;
+  }
+
   Trace trace;
   test::Collector seen;
   Statistics statistics;
@@ -78,6 +90,33 @@ struct FileReading {
   std::string error;
   std::vector<std::string> lines;
 };
+
+inline FileReading ReadText(const std::string& text,
+                            const ReadOptions& options = {}) {
+  const test::TempDir dir;
+  test::WriteFile(dir.Path("t"), text);
+  return FileReading(dir.Path("t"), options);
+}
+
+inline FileReading ReadEvents(const std::vector<std::string>& events,
+                              const ReadOptions& options = {}) {
+  return ReadText("[" + absl::StrJoin(events, ",\n") + "]", options);
+}
+
+inline FileReading ReadSample(const std::string& name,
+                              const ReadOptions& options = {}) {
+  return FileReading(TESTS_FOLDER "/tools/readers/files/" + name, options);
+}
+
+// A complete event. `args` are what is between the braces.
+inline std::string SpanJson(const char* category, const std::string& name,
+                            int ts, int duration, const std::string& args = "",
+                            int tid = 1, int pid = 9) {
+  return absl::StrCat(R"({"cat":")", category, R"(","pid":)", pid, R"(,"tid":)",
+                      tid, R"(,"dur":)", duration, R"(,"ts":)", ts,
+                      R"(,"ph":"X","name":")", name, R"(","args":{)", args,
+                      "}}");
+}
 
 }  // namespace ringtrace::internal
 

@@ -1,9 +1,8 @@
-// The traces of ONE and ONNX Runtime, and real files of these and other tools.
+// ONE's traces, and real files of it and other tools.
 
 #include <map>
 
 #include "gmock/gmock.h"
-#include "tests/support/temp_dir.h"
 #include "tests/tools/readers/reading.h"
 
 namespace ringtrace::internal {
@@ -11,13 +10,6 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
-
-FileReading ReadEvents(const std::vector<std::string>& events,
-                       const ReadOptions& options = {}) {
-  const test::TempDir dir;
-  test::WriteFile(dir.Path("t"), "[" + absl::StrJoin(events, ",\n") + "]");
-  return FileReading(dir.Path("t"), options);
-}
 
 std::string OneEvent(const std::string& name, const std::string& tid,
                      const char* phase, int ts, const std::string& args) {
@@ -117,69 +109,17 @@ TEST(OneReaderTest, NewestHasModelsAndBackendsSideBySide) {
   EXPECT_THAT(read.notes, ElementsAre(::testing::EndsWith("as scopes: 1")));
 }
 
-std::string OrtEvent(const char* category, const std::string& name, int ts,
-                     int duration, const std::string& args = "", int tid = 1) {
-  return absl::StrCat(R"({"cat":")", category, R"(","pid":9,"tid":)", tid,
-                      R"(,"dur":)", duration, R"(,"ts":)", ts,
-                      R"(,"ph":"X","name":")", name, R"(","args":{)", args,
-                      "}}");
-}
-
-std::string OrtNode(const std::string& name, const char* type, int index,
-                    int ts, int duration, int tid = 1) {
-  return OrtEvent("Node", name + "_kernel_time", ts, duration,
-                  absl::StrCat(R"("op_name":")", type, R"(","node_index":")",
-                               index, R"(","provider":"CPUExecutionProvider",)",
-                               R"("input_type_shape":[{"float":[1,)", ts,
-                               R"(]},{"bool":[]}])"),
-                  tid);
-}
-
-std::string OrtExecute(int ts, int duration) {
-  return OrtEvent("Session", "SequentialExecutor::Execute", ts, duration);
-}
-
-TEST(OnnxRuntimeReaderTest, RecoversRunsBranchesTypesAndSelfTimes) {
-  const FileReading read = ReadEvents({
-      OrtNode("act", "Tanh", 0, 13, 4),
-      OrtExecute(12, 6),
-      OrtNode("if", "If", 0, 11, 8),
-      OrtNode("side", "Add", 1, 12, 2, 2),
-      OrtEvent("Session", "model_run", 10, 10),
-      // Cut to whole microseconds, this one ends after its parent.
-      OrtNode("act", "Sigmoid", 0, 34, 3),
-      OrtExecute(32, 4),
-      OrtNode("if", "If", 0, 32, 4),
-      OrtEvent("Session", "model_run", 30, 10),
-  });
-  EXPECT_THAT(read.notes, IsEmpty());
-  EXPECT_THAT(
-      read.lines,
-      ElementsAre("0/if/Sigmoid #0 32+4 self 1 nested",
-                  "0/if/Sigmoid/$0 act #0 33+3 self 3",
-                  "0/if/Tanh #0 12+6 self 2 nested",
-                  "0/if/Tanh/$0 act #0 13+4 self 4", "0/main #0 10+10 self 2",
-                  "0/main #1 30+10 self 6", "0/main/$0 if #0 11+8 self 2",
-                  "0/main/$0 if #1 32+4 self 0",
-                  "0/main/$1 side #0 12+2 self 2"));
-  const std::vector<test::SeenSpan> branches = read.Spans("if");
-  EXPECT_THAT(branches.at(1).op->input_shapes,
-              ElementsAre(ElementsAre(1, 32), IsEmpty()));
-  EXPECT_EQ(branches[0].op->type, "If");
-  EXPECT_EQ(branches[0].op->backend, "CPUExecutionProvider");
-  EXPECT_THAT(branches[0].op->input_shapes,
-              ElementsAre(ElementsAre(1, 11), IsEmpty()));
-}
-
-TEST(OnnxRuntimeReaderTest, NodesThatBecomeNoOpAreCounted) {
-  const FileReading read = ReadEvents({
-      OrtEvent("node", "a_kernel_time", 11, 2),
-      OrtEvent("Session", "model_run", 10, 10),
-      OrtNode("b", "Add", 1, 30, 2),
-  });
-  EXPECT_THAT(read.notes,
-              ElementsAre(::testing::HasSubstr("outside any model_run"),
-                          ::testing::HasSubstr("is not Node")));
+TEST(OneReaderTest, RunsAtUnlikeShapesAreUnlikeSubgraphs) {
+  std::vector<std::string> events;
+  for (const int rows : {4, 1}) {
+    events.push_back(
+        OnePair("$0 subg", "$0 sess, $0 subg", rows * 10, rows * 10 + 5));
+    events.push_back(
+        OnePair("$0 Add", "$0 sess, $0 subg, cpu", rows * 10, rows * 10 + 5,
+                absl::StrCat(R"("input_shape_0":"shape()", rows, " 2)\"")));
+  }
+  EXPECT_THAT(ReadEvents(events).Subgraphs(),
+              ElementsAre("$0 subg [1,2]: 1", "$0 subg [4,2]: 1"));
 }
 
 class RealJsonTest : public ::testing::Test {
@@ -235,11 +175,12 @@ TEST_F(RealJsonTest, OnnxRuntime) {
 }
 
 TEST_F(RealJsonTest, OtherToolsLoseNoSpan) {
+  // PyTorch's marker is no span, and TensorFlow's 12 nodes have a run.
   const std::pair<const char*, size_t> files[] = {
       {"catapult_simple_trace.json", 12}, {"catapult_nestable_async.json", 9},
       {"catapult_flow_simple.json", 5},   {"catapult_trivial_trace.json", 2},
-      {"pytorch_cpu.json", 16},           {"pytorch_alexnet.json.gz", 868},
-      {"tensorflow_cpu.json", 12},        {"one_vscode_timeline.json", 140}};
+      {"pytorch_cpu.json", 15},           {"pytorch_alexnet.json.gz", 867},
+      {"tensorflow_cpu.json", 13},        {"one_vscode_timeline.json", 140}};
   for (const auto& [name, spans] : files) {
     const FileReading read = Read(std::string("chrome/") + name);
     EXPECT_EQ(read.seen.spans.size(), spans) << name << read.error;

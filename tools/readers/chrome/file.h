@@ -64,7 +64,8 @@ struct ChromeEvent {
 
   int64_t begin_ns = 0;
   int64_t end_ns = 0;
-  // The bits of a counter's value, a hash of an async id, or the arg "run".
+  // The bits of a counter's value, a hash of an async id, the arg "run", or the
+  // arg "correlation", which a kernel shares with its launch.
   uint64_t number = 0;
   TextId name = 0;
   TextId category = 0;
@@ -95,7 +96,8 @@ struct ChromeFile {
 // Adds to what `file` holds.
 absl::Status ParseChromeFile(ReadContext& context, ChromeFile& file);
 
-// Leaves only spans, instants and counters, none of them before time 0.
+// Leaves only spans, instants and counters, none of them before time 0. Async
+// spans that overlap others of their id get a made-up tid, on which they nest.
 void PairChromeEvents(ChromeFile& file, Notes& notes, FaultCounts& faults);
 
 }  // namespace ringtrace::internal

@@ -71,6 +71,14 @@ void ChromeProcess::AddPlain(uint32_t index) {
   if (event.is_counter()) {
     return AddValue(event, file_.texts[event.name], false);
   }
+  AddSpan(index, PlainThreadOf(event)).id = NameOf(event.name);
+}
+
+void ChromeProcess::AddScope(uint32_t index, absl::string_view name) {
+  AddSpan(index, PlainThreadOf(file_.events[index])).id = AddName(name);
+}
+
+uint32_t ChromeProcess::PlainThreadOf(const ChromeEvent& event) {
   const auto [thread, is_new] = plain_threads_.try_emplace(event.tid);
   if (is_new) {
     const auto name = file_.thread_names.find({event.pid, event.tid});
@@ -78,7 +86,7 @@ void ChromeProcess::AddPlain(uint32_t index) {
         ThreadOf(file_.texts[event.tid],
                  name == file_.thread_names.end() ? "" : name->second);
   }
-  AddSpan(index, thread->second).id = NameOf(event.name);
+  return thread->second;
 }
 
 uint32_t ChromeProcess::NameOf(TextId text) {

@@ -29,9 +29,13 @@ class ChromeProcess : public Importer {
   void AddValue(const ChromeEvent& event, absl::string_view name, bool builtin);
   // Adds an event as what any viewer takes it for.
   void AddPlain(uint32_t index);
+  // Likewise for a span, under another name.
+  void AddScope(uint32_t index, absl::string_view name);
   uint32_t NameOf(TextId text);
 
  private:
+  uint32_t PlainThreadOf(const ChromeEvent& event);
+
   const ChromeFile& file_;
   absl::flat_hash_map<std::string, uint32_t> threads_by_tid_;
   absl::flat_hash_map<TextId, uint32_t> plain_threads_;
@@ -59,6 +63,12 @@ absl::Status ImportOne(ChromeImport& import);
 
 bool IsOnnxRuntimeEvent(const ChromeFile& file, const ChromeEvent& event);
 absl::Status ImportOnnxRuntime(ChromeImport& import);
+
+bool IsPyTorchEvent(const ChromeFile& file, const ChromeEvent& event);
+absl::Status ImportPyTorch(ChromeImport& import);
+
+bool IsTensorFlowEvent(const ChromeFile& file, const ChromeEvent& event);
+absl::Status ImportTensorFlow(ChromeImport& import);
 
 // Splits "$6 Conv2D (+2)", ONE's "$6 Conv2D (3)" if `counted`, or "@6 Conv2D".
 // Leaves the name in `label`. False if it has no index.

@@ -6,9 +6,9 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "tools/readers/chrome/import.h"
-#include "tools/readers/chrome/json_text.h"
 #include "tools/readers/chrome/parts.h"
 #include "tools/readers/formats.h"
+#include "tools/readers/input_text.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -26,6 +26,8 @@ constexpr ChromeDialect kChromeDialects[] = {
     {IsOwnEvent, ImportOwn},
     {IsOneEvent, ImportOne},
     {IsOnnxRuntimeEvent, ImportOnnxRuntime},
+    {IsPyTorchEvent, ImportPyTorch},
+    {IsTensorFlowEvent, ImportTensorFlow},
 };
 
 absl::Status ImportByDialect(ChromeImport& import) {

@@ -5,7 +5,9 @@
 #include <charconv>
 #include <string_view>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/model/catalog.h"
@@ -75,6 +77,47 @@ simdjson::error_code ReadJsonObject(ondemand::object object,
   return simdjson::SUCCESS;
 }
 
+bool BeginsWithEscape(absl::string_view text) {
+  if (text.size() < 2) return false;
+  if (text[1] != 'u') return absl::StrContains("\"\\/bfnrt", text.substr(1, 1));
+  return text.size() >= 6 &&
+         absl::c_all_of(text.substr(2, 4), absl::ascii_isxdigit);
+}
+
+// A string with a backslash that begins no escape is a Windows path that was
+// not escaped. So its other backslashes are plain ones too, as in
+// "D:\work\new".
+bool EscapeBackslashes(std::string& json) {
+  std::string fixed;
+  std::string plain;  // The open string, as it would be written.
+  size_t start = json.npos;
+  bool is_bad = false;
+  for (size_t at = 0; at < json.size(); ++at) {
+    const absl::string_view rest = absl::string_view(json).substr(at);
+    if (start == json.npos) {
+      fixed += rest[0];
+      if (rest[0] == '"') start = at + 1;
+    } else if (rest[0] == '"') {
+      absl::StrAppend(&fixed, is_bad ? plain : json.substr(start, at - start),
+                      "\"");
+      plain.clear();
+      start = json.npos;
+      is_bad = false;
+    } else if (rest[0] != '\\') {
+      plain += rest[0];
+    } else if (absl::StartsWith(rest, "\\\"") ||
+               absl::StartsWith(rest, "\\\\")) {
+      plain.append(json, at++, 2);
+    } else {
+      is_bad |= !BeginsWithEscape(rest);
+      plain += "\\\\";
+    }
+  }
+  if (fixed.size() <= json.size()) return false;
+  json = std::move(fixed);
+  return true;
+}
+
 // Replaces bytes that are not UTF-8, and escapes of half a surrogate pair.
 void RepairJsonText(std::string& json) {
   json = ValidUtf8(json);
@@ -118,7 +161,14 @@ absl::Status JsonFields::Parse(std::string& object, Notes& notes) {
     return ReadJsonObject(root, top_, &args_);
   };
   simdjson::error_code error = read();
-  if (error == simdjson::UTF8_ERROR || error == simdjson::STRING_ERROR) {
+  const auto is_text_error = [&error] {
+    return error == simdjson::UTF8_ERROR || error == simdjson::STRING_ERROR;
+  };
+  if (is_text_error() && EscapeBackslashes(object)) {
+    error = read();
+    notes.Count("events with a \\ that begins no escape, read as a plain \\");
+  }
+  if (is_text_error()) {
     RepairJsonText(object);
     error = read();
     if (!error) {
@@ -130,8 +180,7 @@ absl::Status JsonFields::Parse(std::string& object, Notes& notes) {
       "this object is not valid JSON: ",
       error == simdjson::TAPE_ERROR
           ? "a comma, colon, quote or value is missing or out of place"
-      : error == simdjson::STRING_ERROR ? "a string has a bad \\ escape"
-                                        : simdjson::error_message(error)));
+          : simdjson::error_message(error)));
 }
 
 }  // namespace ringtrace::internal

@@ -4,7 +4,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "tools/readers/chrome/json_text.h"
+#include "tools/readers/input_text.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -123,7 +123,7 @@ class JsonSplitter {
   }
 
  private:
-  bool Fail(const JsonText::Place& place, absl::string_view cause) {
+  bool Fail(const InputText::Place& place, absl::string_view cause) {
     if (status_.ok()) {
       status_ = absl::InvalidArgumentError(absl::StrCat(
           "line ", place.line, ", column ", place.column, ": ", cause));
@@ -158,7 +158,7 @@ class JsonSplitter {
 
   // No error at the end, or at the zeros that a power cut leaves there.
   bool Unexpected(absl::string_view expected) {
-    const JsonText::Place place = text_.place();
+    const InputText::Place place = text_.place();
     const std::string found = absl::CHexEscape(Next().substr(0, 1));
     if (!LookPast([](char c) { return c == 0; })) return false;
     return Fail(place,
@@ -237,12 +237,12 @@ class JsonSplitter {
   }
 
   Input& input_;
-  JsonText text_;
+  InputText text_;
   JsonHandler on_event_;
   JsonHandler on_other_data_;
   absl::Status status_;
   std::string value_;
-  JsonText::Place start_;  // Of `value_`.
+  InputText::Place start_;  // Of `value_`.
   bool in_value_ = false;
   bool has_events_ = false;
 };

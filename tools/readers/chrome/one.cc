@@ -98,7 +98,9 @@ class OneSession {
       : import_(import),
         process_(process),
         number_(number),
-        id_(process.AddSession(number, "")) {}
+        id_(process.AddSession(number, "")) {
+    process.SortRunsByShapes();
+  }
 
   absl::Status Import(std::vector<OneSpan>& spans) {
     std::sort(spans.begin(), spans.end(),

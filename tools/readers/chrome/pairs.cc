@@ -1,10 +1,12 @@
 // Joins the begins and ends of a Chrome file into spans.
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "tools/readers/chrome/file.h"
 
@@ -115,6 +117,49 @@ uint64_t PairTrack(const ChromeFile& file, absl::Span<ChromeEvent*> edges) {
   return open.stray_ends();
 }
 
+// Async spans of one id that overlap.
+struct AsyncTree {
+  int64_t end_ns = 0;
+  std::vector<ChromeEvent*> spans;
+};
+
+// `edges` are those of one id, paired and in the order of time.
+void FindAsyncTrees(absl::Span<ChromeEvent*> edges,
+                    std::multimap<int64_t, AsyncTree>& by_begin) {
+  AsyncTree tree;
+  const auto finish = [&] {
+    if (tree.spans.size() > 1) by_begin.emplace(tree.spans[0]->begin_ns, tree);
+    tree = {};
+  };
+  for (ChromeEvent* span : edges) {
+    if (IsChromeEnd(*span) || span->ending != Ending::kEnded) continue;
+    if (span->begin_ns >= tree.end_ns) finish();
+    tree.spans.push_back(span);
+    tree.end_ns = std::max(tree.end_ns, span->end_ns);
+  }
+  finish();
+}
+
+// Each tree takes a tid that is free, so there are no more than ran at once.
+void GiveTreesTracks(const std::multimap<int64_t, AsyncTree>& by_begin,
+                     ChromeFile& file) {
+  std::multimap<int64_t, TextId> by_end;
+  for (const auto& [begin_ns, tree] : by_begin) {
+    auto tid = static_cast<TextId>(file.texts.size());
+    if (!by_end.empty() && by_end.begin()->first <= begin_ns) {
+      tid = by_end.extract(by_end.begin()).mapped();
+    } else {
+      file.texts.push_back(absl::StrCat("async ", by_end.size() + 1));
+    }
+    by_end.emplace(tree.end_ns, tid);
+    for (ChromeEvent* span : tree.spans) {
+      span->type = ChromeEvent::Type::kSpan;
+      span->pid = tree.spans[0]->pid;
+      span->tid = tid;
+    }
+  }
+}
+
 }  // namespace
 
 void PairChromeEvents(ChromeFile& file, Notes& notes, FaultCounts& faults) {
@@ -137,12 +182,16 @@ void PairChromeEvents(ChromeFile& file, Notes& notes, FaultCounts& faults) {
     return PairingTrack(*a) < PairingTrack(*b);
   };
   std::stable_sort(edges.begin(), edges.end(), by_track);
+  std::multimap<int64_t, AsyncTree> trees;
   for (size_t first = 0, last = 0; first < edges.size(); first = last) {
     while (last < edges.size() && !by_track(edges[first], edges[last])) ++last;
-    const uint64_t stray = PairTrack(file, {&edges[first], last - first});
+    const absl::Span<ChromeEvent*> track(&edges[first], last - first);
+    const uint64_t stray = PairTrack(file, track);
+    if (IsAsyncEdge(*track[0])) FindAsyncTrees(track, trees);
     faults[Fault::kBadEnd] += stray;
     notes.Count("ends without a begin skipped", stray);
   }
+  GiveTreesTracks(trees, file);
 
   events.erase(std::remove_if(events.begin(), events.end(), IsChromeEnd),
                events.end());

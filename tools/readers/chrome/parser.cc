@@ -2,36 +2,19 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "core/record/limits.h"
 #include "tools/readers/chrome/file.h"
 #include "tools/readers/chrome/json_fields.h"
 #include "tools/readers/chrome/json_splitter.h"
+#include "tools/readers/chrome/runtime_args.h"
 #include "tools/readers/decimal.h"
 
 namespace ringtrace::internal {
 namespace {
-
-std::optional<uint32_t> ParseIndex(absl::string_view text) {
-  const auto whole = ParseWhole(text, std::numeric_limits<uint32_t>::max());
-  if (!whole) return std::nullopt;
-  return static_cast<uint32_t>(*whole);
-}
-
-// 0 for anything else.
-uint64_t ParseCount(absl::string_view text) {
-  uint64_t count = 0;
-  return absl::SimpleAtoi(text, &count)
-             ? count
-             : ParseWhole(text, ~uint64_t{0}).value_or(0);
-}
 
 // FNV-1a, which has 64 bits on every machine.
 uint64_t HashAsyncId(absl::string_view id) {
@@ -39,60 +22,6 @@ uint64_t HashAsyncId(absl::string_view id) {
   for (const char c : id)
     hash = (hash ^ static_cast<uint8_t>(c)) * 0x100000001b3;
   return hash;
-}
-
-// Adds the dimensions in "shape(1 2 3)", or the shapes in [{"float":[1,2,3]}].
-void AddShapes(absl::string_view text, char open, char close, Shapes& shapes) {
-  for (size_t at = 0;
-       (at = text.find(open, 1)) != text.npos && shapes.size() < kMaxShapes;) {
-    text.remove_prefix(at + 1);
-    std::vector<int64_t>& shape = shapes.emplace_back();
-    for (const absl::string_view size :
-         absl::StrSplit(text.substr(0, text.find(close)),
-                        absl::ByAnyChar(", \"\t\r\n"), absl::SkipEmpty())) {
-      if (const auto number = ParseDecimal(size))
-        shape.push_back(number->value);
-    }
-  }
-}
-
-// The first type in [{"float":[1,2,3]}].
-std::string FirstDataType(absl::string_view text) {
-  const std::vector<absl::string_view> parts =
-      absl::StrSplit(text, absl::MaxSplits('"', 2));
-  return parts.size() == 3 ? ShortDataType(std::string(parts[1])) : "";
-}
-
-void ParseOnnxNode(const JsonFields& json, OpDetails& op) {
-  const absl::string_view inputs = json.Arg("input_type_shape");
-  const absl::string_view outputs = json.Arg("output_type_shape");
-  op.type = std::string(json.Arg("op_name"));
-  op.backend = std::string(json.Arg("provider"));
-  AddShapes(inputs, '[', ']', op.input_shapes);
-  AddShapes(outputs, '[', ']', op.output_shapes);
-  op.flops =
-      FlopsOf(Runtime::kOnnx, op.type, op.input_shapes, op.output_shapes);
-  // A product of integers may have a result of another type.
-  op.data_type = FirstDataType(
-      op.flops > 0 || op.output_shapes.empty() ? inputs : outputs);
-}
-
-// As we and ONE write it.
-void ParseOp(const JsonFields& json, OpDetails& op) {
-  const auto add_shapes = [&json](const char* key, Shapes& shapes) {
-    for (size_t i = 0; i < kMaxShapes; ++i) {
-      const absl::string_view shape = json.Arg(absl::StrCat(key, i));
-      if (shape.empty()) break;
-      AddShapes(shape, '(', ')', shapes);
-    }
-  };
-  op.type = std::string(json.Arg("type"));
-  op.backend = std::string(json.Arg("backend"));
-  op.layer = std::string(json.Arg("layer"));
-  op.data_type = std::string(json.Arg("data_type"));
-  op.flops = ParseCount(json.Arg("flops"));
-  add_shapes("input_shape_", op.input_shapes);
-  add_shapes("output_shape_", op.output_shapes);
 }
 
 absl::string_view SkippedPhase(char phase) {
@@ -237,6 +166,9 @@ absl::Status ChromeParser::Timed(char phase) {
   }
   event.name = Intern(name);
   AddArgs(event, category);
+  if (!event.has_run)
+    event.number =
+        ParseWhole(json_.Arg("correlation"), ~uint64_t{0}).value_or(0);
   if (event.type == Type::kAsyncBegin || event.type == Type::kAsyncEnd) {
     // An id is shared by all processes unless it is said to be local.
     const absl::string_view local = json_.Top("local");
@@ -289,12 +221,8 @@ void ChromeParser::Counters(ChromeEvent event, absl::string_view name) {
 }
 
 void ChromeParser::AddArgs(ChromeEvent& event, absl::string_view category) {
-  // Elsewhere these keys may mean anything, and differ in every event.
-  if (category != "op" && category != "run" && category != "scope" &&
-      category != "instant" && category != "Node" &&
-      json_.Arg("input_shape_0").empty()) {
-    return;
-  }
+  const ArgsDialect* const dialect = ArgsDialectOf(category, json_);
+  if (dialect == nullptr) return;
   const auto run = ParseWhole(json_.Arg("run"), ~uint64_t{0});
   event.number = run.value_or(0);
   event.warmup = json_.Arg("warmup") == "true";
@@ -302,33 +230,16 @@ void ChromeParser::AddArgs(ChromeEvent& event, absl::string_view category) {
   if (json_.Arg("clock_step") == "true") event.ending = Ending::kClockStep;
   if (json_.Arg("cut") == "true") event.ending = Ending::kCut;
 
-  args_key_.clear();
+  args_key_.assign(category.data(), category.size());
   for (const JsonField& field : json_.args()) {
-    const absl::string_view key = field.key;
-    if (key == "session" || key == "subgraph" || key == "backend" ||
-        key == "type" || key == "thread" || key == "node_index" ||
-        key == "op_name" || key == "provider" || key == "layer" ||
-        key == "data_type" || key == "flops" || key == "items" ||
-        key == "detail" || absl::StartsWith(key, "output_") ||
-        absl::StartsWith(key, "input_")) {
-      absl::StrAppend(&args_key_, key, field.value.size(), " ", field.value);
-    }
+    if (dialect->reads(field.key))
+      absl::StrAppend(&args_key_, field.key, field.value.size(), " ",
+                      field.value);
   }
   const auto [known, is_new] = args_ids_.try_emplace(
       args_key_, static_cast<uint32_t>(file_.args.size()));
   event.args = known->second;
-  if (is_new) {
-    ChromeArgs& args = file_.args.emplace_back();
-    args.session = ParseIndex(json_.Arg("session"));
-    args.subgraph = ParseIndex(json_.Arg("subgraph"));
-    args.thread = ParseIndex(json_.Arg("thread"));
-    args.node_index = ParseIndex(json_.Arg("node_index"));
-    args.items = ParseCount(json_.Arg("items"));
-    if (json_.Arg("detail") == "none") args.detail = Detail::kNone;
-    if (json_.Arg("detail") == "slowed") args.detail = Detail::kSlowed;
-    category == "Node" ? ParseOnnxNode(json_, args.op)
-                       : ParseOp(json_, args.op);
-  }
+  if (is_new) dialect->parse(json_, file_.args.emplace_back());
   const ChromeArgs& args = file_.args[event.args];
   event.has_run = run && args.session && args.subgraph;
 }

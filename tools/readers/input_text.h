@@ -1,7 +1,7 @@
-// The text of a JSON file as UTF-8, however it was saved.
+// The text of a file as UTF-8, however it was saved.
 
-#ifndef RINGTRACE_TOOLS_READERS_CHROME_JSON_TEXT_H_
-#define RINGTRACE_TOOLS_READERS_CHROME_JSON_TEXT_H_
+#ifndef RINGTRACE_TOOLS_READERS_INPUT_TEXT_H_
+#define RINGTRACE_TOOLS_READERS_INPUT_TEXT_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -17,14 +17,14 @@ enum class TextEncoding : uint8_t { kUtf8, kUtf16Little, kUtf16Big };
 // Tells by a byte order mark, which it removes, or by where the zeros are.
 TextEncoding TakeEncoding(absl::string_view& head);
 
-class JsonText {
+class InputText {
  public:
   struct Place {
     uint64_t line = 1;
     uint64_t column = 1;  // In bytes of UTF-8.
   };
 
-  explicit JsonText(Input& input);
+  explicit InputText(Input& input);
 
   // Some of the text that comes next; empty at the end.
   absl::string_view Next() {
@@ -48,4 +48,4 @@ class JsonText {
 
 }  // namespace ringtrace::internal
 
-#endif  // RINGTRACE_TOOLS_READERS_CHROME_JSON_TEXT_H_
+#endif  // RINGTRACE_TOOLS_READERS_INPUT_TEXT_H_

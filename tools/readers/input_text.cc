@@ -1,4 +1,4 @@
-#include "tools/readers/chrome/json_text.h"
+#include "tools/readers/input_text.h"
 
 #include "absl/strings/strip.h"
 
@@ -49,14 +49,14 @@ TextEncoding TakeEncoding(absl::string_view& head) {
   return TextEncoding::kUtf8;
 }
 
-JsonText::JsonText(Input& input) : input_(input) {
+InputText::InputText(Input& input) : input_(input) {
   const absl::string_view marked = input.Peek(4);
   absl::string_view head = marked;
   encoding_ = TakeEncoding(head);
   input.Skip(marked.size() - head.size());
 }
 
-void JsonText::Skip(size_t size) {
+void InputText::Skip(size_t size) {
   absl::string_view passed = rest_.substr(0, size);
   rest_.remove_prefix(size);
   for (size_t end = 0; (end = passed.find('\n')) != passed.npos;) {
@@ -66,7 +66,7 @@ void JsonText::Skip(size_t size) {
   place_.column += passed.size();
 }
 
-void JsonText::Refill() {
+void InputText::Refill() {
   rest_ = input_.Peek(4);
   if (encoding_ == TextEncoding::kUtf8) return input_.Skip(rest_.size());
   converted_.clear();
