@@ -1,15 +1,17 @@
 ringtrace_needs("the command" LIBRARIES cli11 simdjson zlib)
 
-# The statistics that only `diff` uses.
-add_library(ringtrace_diff STATIC diff/compare.cc diff/noise.cc diff/samples.cc)
+# The statistics that only `diff` and `compare` use.
+add_library(ringtrace_diff STATIC
+  diff/judge.cc diff/match.cc diff/noise.cc diff/peers.cc diff/samples.cc)
 set_target_properties(ringtrace_diff PROPERTIES UNITY_BUILD ON)
 target_include_directories(ringtrace_diff PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(ringtrace_diff PUBLIC ringtrace_internal)
 
 # The library has taken the target name "ringtrace".
 add_executable(ringtrace_cli
-  advice.cc attachment.cc conversion.cc convert.cc diff/diff.cc doctor.cc inputs.cc
-  main.cc record.cc recover.cc report.cc report_tables.cc report_views.cc staging.cc terminal.cc)
+  advice.cc attachment.cc budget.cc check.cc conversion.cc convert.cc diff/compare.cc diff/diff.cc
+  diff/gate.cc diff/views.cc doctor.cc inputs.cc main.cc program.cc record.cc recover.cc report.cc
+  report_tables.cc report_views.cc staging.cc terminal.cc)
 set_target_properties(ringtrace_cli PROPERTIES
   OUTPUT_NAME ringtrace UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(ringtrace_cli PRIVATE

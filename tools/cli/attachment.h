@@ -23,8 +23,11 @@ class Attachment {
   // What the program's processes have noted, each line once.
   std::vector<std::string> Notes() const;
 
+  // It is removed with this. Empty if none could be made.
+  const std::string& folder() const { return folder_; }
+
  private:
-  std::string folder_;  // Empty if none could be made.
+  std::string folder_;
 };
 
 }  // namespace ringtrace::internal

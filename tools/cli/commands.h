@@ -13,6 +13,7 @@ namespace ringtrace::internal {
 
 inline constexpr int kExitRegression = 1;
 inline constexpr int kExitError = 2;
+inline constexpr int kExitCouldNotTell = 3;
 
 struct OutputFlags {
   std::string prefix;
@@ -61,15 +62,41 @@ struct RecoverFlags {
 };
 int RecoverCommand(const RecoverFlags& flags);
 
-struct DiffFlags {
+struct GateFlags {
+  std::string threshold = "5%";
+  std::string least_share = "1%";
+  std::string format = "text";
+  bool strict = false;
+  std::optional<uint64_t> warmup;
+  std::string warmup_by;
+};
+
+struct DiffFlags : GateFlags {
+  std::string base;  // These two, or else the lists.
+  std::string changed;
+  std::vector<std::string> base_files;
+  std::vector<std::string> new_files;
+};
+int DiffCommand(const DiffFlags& flags);
+
+struct CompareFlags : GateFlags {
   std::string base;
   std::string changed;
-  std::string threshold = "5%";
+  std::string budget = "5m";
+  uint64_t rounds = 40;
+  bool no_attach = false;
+  std::string detail;
+};
+int CompareCommand(const CompareFlags& flags);
+
+struct CheckFlags {
+  std::string file;
+  std::vector<std::string> budgets;
   std::string format = "text";
   std::optional<uint64_t> warmup;
   std::string warmup_by;
 };
-int DiffCommand(const DiffFlags& flags);
+int CheckCommand(const CheckFlags& flags);
 
 int DoctorCommand();
 

@@ -132,6 +132,16 @@ bool ReadInputs(const std::vector<std::string>& paths,
   return true;
 }
 
+std::vector<std::vector<std::string>> WholeInputs(
+    const std::vector<std::string>& paths) {
+  std::vector<std::vector<std::string>> wholes;
+  for (const InputParts& input : GroupParts(paths, {})) {
+    std::vector<std::string>& whole = wholes.emplace_back();
+    for (const auto& [part, path] : input.paths) whole.push_back(path);
+  }
+  return wholes;
+}
+
 std::vector<std::string> FaultLines(const Trace& trace) {
   std::vector<std::string> lines;
   for (const StatedFault& fault : StatedFaults(trace.faults)) {

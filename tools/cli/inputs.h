@@ -20,6 +20,10 @@ namespace ringtrace::internal {
                               ReadOptions options, Trace& trace, Sink& sink,
                               std::vector<std::string>& notes);
 
+// The paths, with those that are parts of one timeline together.
+std::vector<std::vector<std::string>> WholeInputs(
+    const std::vector<std::string>& paths);
+
 // A line for each count that is not 0.
 std::vector<std::string> FaultLines(const Trace& trace);
 void TellFaults(const Trace& trace);

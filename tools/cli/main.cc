@@ -61,6 +61,38 @@ void AddFormat(CLI::App& app, std::string& format) {
       ->transform(OneOf({"text", "csv", "json"}));
 }
 
+void AddGateFormat(CLI::App& app, std::string& format) {
+  app.add_option("--format", format,
+                 "text (the default), markdown, csv or json")
+      ->type_name("FORMAT")
+      ->transform(OneOf({"text", "markdown", "csv", "json"}));
+}
+
+void AddGate(CLI::App& app, GateFlags& flags) {
+  app.add_option("--threshold", flags.threshold,
+                 "The least change that matters; by default 5%")
+      ->type_name("PERCENT");
+  app.add_option(
+         "--min-share", flags.least_share,
+         "The least part of its run with which an op matters; by default 1%")
+      ->type_name("PERCENT");
+  app.add_flag("--strict", flags.strict,
+               "Exit with 3 if it could not tell; always so but for two files");
+  AddGateFormat(app, flags.format);
+  AddWarmup(app, flags);
+}
+
+template <typename Flags>
+void AddAttachment(CLI::App& app, Flags& flags) {
+  app.add_option("--detail", flags.detail,
+                 "The runs that get their ops where that is costly: some (the "
+                 "default), all or none")
+      ->type_name("RUNS")
+      ->transform(OneOf({"some", "all", "none"}));
+  app.add_flag("--no-attach", flags.no_attach,
+               "Record only the program's own instrumentation");
+}
+
 void AddFiles(CLI::App& app, std::vector<std::string>& files) {
   app.add_option("FILE", files, "Traces, plain or in gzip; - is standard input")
       ->type_name("")
@@ -91,13 +123,7 @@ void AddFilter(CLI::App& app, const char* name,
 Action DeclareRecord(CLI::App& app) {
   const auto flags = std::make_shared<RecordFlags>();
   AddOutput(app, flags->output);
-  app.add_option("--detail", flags->detail,
-                 "The runs that get their ops where that is costly: some (the "
-                 "default), all or none")
-      ->type_name("RUNS")
-      ->transform(OneOf({"some", "all", "none"}));
-  app.add_flag("--no-attach", flags->no_attach,
-               "Record only the program's own instrumentation");
+  AddAttachment(app, *flags);
   app.add_option("PROGRAM", flags->program, "The program and its arguments")
       ->type_name("")
       ->required();
@@ -154,17 +180,45 @@ Action DeclareConvert(CLI::App& app) {
 Action DeclareDiff(CLI::App& app) {
   const auto flags = std::make_shared<DiffFlags>();
   app.add_option("BASE", flags->base, "The trace from before the change")
-      ->type_name("")
-      ->required();
+      ->type_name("");
   app.add_option("NEW", flags->changed, "The trace from after it")
+      ->type_name("");
+  app.add_option("--base", flags->base_files,
+                 "In place of BASE, the traces of several processes")
+      ->type_name("FILE");
+  app.add_option("--new", flags->new_files, "The same, in place of NEW")
+      ->type_name("FILE");
+  AddGate(app, *flags);
+  return [flags] { return DiffCommand(*flags); };
+}
+
+Action DeclareCompare(CLI::App& app) {
+  const auto flags = std::make_shared<CompareFlags>();
+  app.add_option("A", flags->base, "The shell command from before the change")
       ->type_name("")
       ->required();
-  app.add_option("--threshold", flags->threshold,
-                 "The least change that matters; by default 5%")
-      ->type_name("PERCENT");
-  AddFormat(app, flags->format);
+  app.add_option("B", flags->changed, "The one from after it")
+      ->type_name("")
+      ->required();
+  app.add_option("--budget", flags->budget,
+                 "The time that all rounds may take; by default 5m")
+      ->type_name("TIME");
+  AddCount(app, "--rounds", flags->rounds,
+           "How often each command may run; by default 40");
+  AddAttachment(app, *flags);
+  AddGate(app, *flags);
+  return [flags] { return CompareCommand(*flags); };
+}
+
+Action DeclareCheck(CLI::App& app) {
+  const auto flags = std::make_shared<CheckFlags>();
+  app.add_option("FILE", flags->file, "A trace")->type_name("")->required();
+  app.add_option("BUDGET", flags->budgets, "Such as 'frame p99 < 33ms'")
+      ->type_name("")
+      ->required();
+  AddGateFormat(app, flags->format);
   AddWarmup(app, *flags);
-  return [flags] { return DiffCommand(*flags); };
+  return [flags] { return CheckCommand(*flags); };
 }
 
 Action DeclareRecover(CLI::App& app) {
@@ -204,12 +258,27 @@ constexpr CommandRow kCommandRows[] = {
      "  ringtrace convert run.rtrace -o run\n"
      "  ringtrace convert run.rtrace -o run --formats html,perfetto\n"
      "  ringtrace convert camera.rtrace npu.json -o both --offset 0,2.5ms"},
-    {"diff", "Show what got slower or faster between two traces", DeclareDiff,
-     "  ringtrace diff main.rtrace branch.rtrace\n"
+    {"diff", "Show what got slower or faster between traces", DeclareDiff,
+     "  ringtrace diff --base main*.rtrace --new branch*.rtrace\n"
      "  ringtrace diff old.json new.json --threshold 10% --warmup 3\n"
      "\nExit status: 0 if no regression was found, 1 for one beyond both the "
-     "threshold\nand the noise, 2 for an error. An op's time differs between "
-     "processes, so a\nslowdown of 10% is found only in steady ops."},
+     "threshold\nand the noise, 2 for an error, 3 if it could not tell. "
+     "Identical "
+     "processes\ndiffer, so give five a side, recorded in turn."},
+    {"compare", "Run two commands in turn, and show what changed",
+     DeclareCompare,
+     "  ringtrace compare 'old/app model.onnx' 'new/app model.onnx'\n"
+     "  ringtrace compare 'python a.py' 'python b.py' --budget 90s --format "
+     "markdown\n"
+     "\nExit status: 0 for no regression, 1 for one, 2 for an error, 3 if it "
+     "could not\ntell within the budget."},
+    {"check", "Hold a trace against budgets", DeclareCheck,
+     "  ringtrace check run.rtrace 'frame p99 < 33ms' 'peak_rss < 200MB'\n"
+     "  ringtrace check run.rtrace 'llama/decode mean < 50ms' 'frame count >= "
+     "100'\n"
+     "\nExit status: 0 if all hold, 1 if one does not, 2 for an error, 3 if "
+     "the "
+     "trace\nhas lost events."},
     {"recover", "Read the black box of a process that died", DeclareRecover,
      "  RINGTRACE_BLACKBOX=/dev/shm/box RINGTRACE_OUTPUT=run ./app\n"
      "  ringtrace recover /dev/shm/box -o crash"},

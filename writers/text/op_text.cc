@@ -38,7 +38,7 @@ std::string FirstLayer(const OpDef& op) {
 std::string ShortLayer(const OpDef& op, size_t limit) {
   if (op.layer == op.name) return "";
   if (op.layer.size() <= limit) return op.layer;
-  const std::string first = FirstLayer(op);
+  std::string first = FirstLayer(op);
   if (DisplayWidth(first) <= limit) return first;
   return ShortenApart({op.layer.substr(0, op.layer.find(';', 1))}, limit)[0];
 }

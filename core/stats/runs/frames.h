@@ -46,7 +46,7 @@ class GuestFinder {
 
 // The spans in `frame`: its guests, what is in them, and its own.
 struct FrameContents {
-  FrameContents(const SpanEvent& frame, std::vector<RecentSpan> guests,
+  FrameContents(const SpanEvent& frame, std::vector<RecentSpan> given,
                 const RecentSpans& recent);
 
   // Fills `ops`, `guests` and `scopes`, and adds to what the thread used that

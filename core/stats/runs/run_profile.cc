@@ -1,6 +1,7 @@
 #include "core/stats/runs/run_profile.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <tuple>
 #include <utility>
@@ -129,7 +130,7 @@ std::string ForShare(int64_t part_ns, int64_t whole_ns) {
   if (part_ns >= whole_ns - whole_ns / 10) return "";
   const double share =
       static_cast<double>(part_ns) / static_cast<double>(whole_ns);
-  return absl::StrCat(" for ", static_cast<int>(100 * share + 0.5), "%");
+  return absl::StrCat(" for ", std::lround(100 * share), "%");
 }
 
 using Absence = int64_t RunAbsences::Times::*;

@@ -11,8 +11,8 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 TEST_F(Cli, EachCommandHasHelpWithExamples) {
-  for (const std::string name :
-       {"record", "report", "convert", "diff", "recover", "doctor"}) {
+  for (const std::string name : {"record", "report", "convert", "diff",
+                                 "compare", "check", "recover", "doctor"}) {
     const Finished help = Call({name, "--help"});
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.out, AllOf(HasSubstr("Examples:"),
@@ -32,7 +32,6 @@ TEST_F(Cli, MistakesNameTheirCauseAndExitWithTwo) {
   ExpectError({"convert", kIn, "-o", "p", "--offset", "5"}, "us, ms");
   ExpectError({"convert", kIn, kIn, "-o", "p", "--offset", "0"}, "each file");
   ExpectError({"diff", kIn, kIn, "--threshold", "0.05"}, "percentage");
-  // These are free to mean several traces on each side.
   ExpectError({"diff", kIn, kIn, kIn}, "not expected");
   ExpectError({"diff", ".", kIn}, "directory");
   ExpectError({"record", "-o", "no/p", "--", "true"}, "cannot write no/p");

@@ -103,6 +103,9 @@ TEST_F(Cli, AGenericTracesScopesAreReportedAndCompared) {
 TEST_F(Cli, DiffSaysWhenItCannotTell) {
   WriteGeneric("a.json", 4, 100);
   WriteGeneric("b.json", 4, 200);
+  EXPECT_EQ(Call({"diff", "a.json", "b.json"}).status, 1);
+  WriteGeneric("b.json", 2, 200);
+  EXPECT_EQ(Call({"diff", "a.json", "b.json", "--strict"}).status, 3);
   const Finished few = Call({"diff", "a.json", "b.json"});
   EXPECT_EQ(few.status, 0);
   EXPECT_THAT(few.out, AllOf(HasSubstr("too few runs"),

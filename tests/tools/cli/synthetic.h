@@ -16,10 +16,11 @@ namespace ringtrace::internal {
 // Microseconds, by run and op.
 using OpTimes = std::function<double(size_t run, size_t op)>;
 
-// Runs the ops end to end, in the subgraph "main" of a new session.
+// Runs the ops end to end, in the one subgraph of a new session.
 inline void PlaySession(const std::string& name,
                         const std::vector<std::string>& names, size_t runs,
-                        const OpTimes& times, Trace& trace, Sink& sink) {
+                        const OpTimes& times, Trace& trace, Sink& sink,
+                        const std::string& subgraph = "main") {
   Catalog& catalog = trace.catalog;
   if (catalog.processes().empty()) {
     ProcessInfo info;
@@ -32,7 +33,7 @@ inline void PlaySession(const std::string& name,
   RunInfo run;
   run.session = static_cast<uint32_t>(catalog.sessions().size());
   run.subgraph = catalog.AddSubgraph(
-      catalog.AddSession(process, run.session, name), 0, "main");
+      catalog.AddSession(process, run.session, name), 0, subgraph);
   std::vector<const OpDef*> ops;
   ops.reserve(names.size());
   for (const std::string& op : names) {

@@ -1,59 +1,48 @@
-// How much some times changed between two processes, and how much noise alone
-// could have changed them. docs/command.md gives the reasoning.
+// How much a time changed, and how much noise alone could have changed it:
+// Student's t test on logarithms, in which a process is one sample.
 
 #ifndef RINGTRACE_TOOLS_CLI_DIFF_NOISE_H_
 #define RINGTRACE_TOOLS_CLI_DIFF_NOISE_H_
 
 #include <cstddef>
-#include <cstdint>
-#include <map>
 #include <optional>
-#include <string>
 #include <vector>
+
+#include "tools/cli/diff/match.h"
 
 namespace ringtrace::internal {
 
-// With fewer on either side, nothing is known of the noise.
-inline constexpr size_t kLeastRunsToCompare = 5;
+// With one process a side and fewer runs in it, nothing is known of the noise.
+inline constexpr size_t kLeastRunsToCompare = 3;
 
-// The time of one thing in each of some runs.
-struct RunTimes {
-  struct Point {
-    uint64_t run = 0;
-    double log_ns = 0;
-  };
+using Logs = std::vector<double>;
+using LogsByProcess = Sides<std::vector<Logs>>;  // With one for each run.
 
-  // The lower quartile, as noise mostly adds time.
-  double TypicalNs() const;
+double QuantileOf(Logs values, double fraction);
 
-  std::vector<Point> points;  // By run; never empty.
-  int64_t watched_ns = 0;     // From the first to the last.
-};
+// What Student's t exceeds with this chance.
+double StudentBound(double chance, int freedom);
 
-// The logarithm of a ratio, and half the width of its interval.
+// A difference of logarithms.
 struct Shift {
-  double log_ratio = 0;
-  double margin = 0;
+  // How far noise alone moves it one way, but for this chance.
+  double Margin(double chance) const;
+
+  double estimate = 0;
+  double variance = 0;  // Of one process's figure.
+  int freedom = 0;
+  double weight = 0;  // The estimate's variance, over that.
 };
 
-struct Contrast {
-  const RunTimes* base = nullptr;
-  const RunTimes* changed = nullptr;
-  // Neighbours of one group ran together, and are compared with each other.
-  // None for whole runs, which hold the others.
-  std::optional<size_t> group;
-  std::string type;  // Those of one type are taken to be alike in their noise.
+// Each side's mean, over its processes, of a quantile of their runs.
+Sides<double> LevelsOf(const LogsByProcess& logs, double fraction = 0.5);
 
-  // The results, unless there are too few runs.
-  std::optional<Shift> overall;
-  // Over that of the neighbours whose times move most like its own, if any.
-  std::optional<Shift> against_peers;
-  double drift = 0;  // What the machine commonly adds to `overall`, either way.
-};
+// The change in that. Nothing if there are too few runs.
+std::optional<Shift> ShiftOf(const LogsByProcess& logs, double fraction = 0.5);
 
-// Returns how the middle one of each large group changed, which is known more
-// closely than any single one. The intervals are meant to hold all at once.
-std::map<size_t, Shift> EstimateShifts(std::vector<Contrast>& contrasts);
+// A variance from a few processes is rough, so this draws each towards the
+// median of all, as in Smyth's moderated t test.
+void Moderate(const std::vector<Shift*>& shifts);
 
 }  // namespace ringtrace::internal
 

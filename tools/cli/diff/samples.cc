@@ -1,7 +1,7 @@
 #include "tools/cli/diff/samples.h"
 
 #include <algorithm>
-#include <cmath>
+#include <map>
 
 namespace ringtrace::internal {
 namespace {
@@ -17,59 +17,96 @@ bool SurvivesHalvings(uint64_t run, int halvings) {
 
 }  // namespace
 
-void CompareSamples::Series::Add(uint64_t run, int64_t ns) {
-  ++calls;
-  if (!SurvivesHalvings(run, halvings)) return;
-  // Runs on several threads end out of order.
-  auto at = std::partition_point(sums.begin(), sums.end(),
-                                 [run](const Sum& s) { return s.run < run; });
-  if (at == sums.end() || at->run != run) at = sums.insert(at, {run, 0, 0});
-  at->ns += static_cast<double>(ns);
-  ++at->calls;
-  if (sums.size() <= kMaxRuns) return;
-  ++halvings;
-  const auto leaves = [this](const Sum& sum) {
-    return !SurvivesHalvings(sum.run, halvings);
-  };
-  sums.erase(std::remove_if(sums.begin(), sums.end(), leaves), sums.end());
-}
-
-void CompareSamples::OnSpan(const SpanEvent& span) {
-  if (!span.counts()) return;
+void Sampler::Series::Add(const SpanEvent& span, bool makeshift) {
+  if (what.calls > 0 && makeshift != what.makeshift) {
+    if (makeshift) return;
+    *this = Series();
+  }
   const bool is_op = span.kind == SpanKind::kOp;
   const bool is_scope = span.kind == SpanKind::kScope;
-  if (is_op ? span.run->cold()
-            : !is_scope && span.run->outermost() && !span.is_latency()) {
-    return;
-  }
-  Series& series = is_op      ? ops_[span.op->slot]
-                   : is_scope ? scopes_[span.name->slot]
-                              : subgraphs_[span.run->subgraph->slot];
-  if (series.calls == 0) {
-    series.first_ns = span.begin_ns;
-    if (is_scope) {
-      series.what.scope = span.name;
-    } else {
-      series.what.op = is_op ? span.op : nullptr;
-      series.what.subgraph = is_op ? span.op->subgraph : span.run->subgraph;
-    }
-  }
-  int64_t& watched_ns = series.what.times.watched_ns;
-  watched_ns = std::max(watched_ns, span.end_ns - series.first_ns);
-  series.Add(is_scope ? series.calls : span.run->root,
-             is_op ? span.self_ns : span.duration_ns());
+  what.makeshift = makeshift;
+  what.op = is_op ? span.op : nullptr;
+  what.scope = is_scope ? span.name : nullptr;
+  if (!is_scope) what.subgraph = is_op ? span.op->subgraph : span.run->subgraph;
+  what.outermost |= span.kind == SpanKind::kRun && span.run->outermost();
+  const int64_t ns = is_op ? span.self_ns : span.duration_ns();
+  // If an op holds others, the preemption may have been theirs.
+  const int64_t preempted_ns =
+      ns == span.duration_ns() ? span.use.preempted_ns : 0;
+  if (span.averaged == 0) wall.Add(ns);
+  watched += span.use.watched ? 1 : 0;
+  ++what.calls;
+
+  const uint64_t run = is_scope ? what.calls : span.run->root;
+  if (!SurvivesHalvings(run, halvings)) return;
+  std::vector<Sampled::Point>& points = what.points;
+  // Runs on several threads end out of order.
+  auto at =
+      std::partition_point(points.begin(), points.end(),
+                           [run](auto& point) { return point.run < run; });
+  if (at == points.end() || at->run != run) at = points.insert(at, {run});
+  ++at->calls;
+  at->wall_ns += (static_cast<float>(ns) - at->wall_ns) / at->calls;
+  at->own_ns +=
+      (static_cast<float>(ns - preempted_ns) - at->own_ns) / at->calls;
+  if (points.size() <= kMaxRuns) return;
+  ++halvings;
+  const auto leaves = [this](const Sampled::Point& point) {
+    return !SurvivesHalvings(point.run, halvings);
+  };
+  points.erase(std::remove_if(points.begin(), points.end(), leaves),
+               points.end());
 }
 
-std::vector<Sampled> CompareSamples::All() const {
-  std::vector<Sampled> all;
+double Sampler::Series::UsualTotalNs() const {
+  Histogram own;
+  for (const Sampled::Point& point : what.points)
+    own.Add(static_cast<int64_t>(std::min(point.own_ns, 1e18F)));
+  return static_cast<double>(own.Percentile(50)) *
+         static_cast<double>(what.calls);
+}
+
+void Sampler::OnSpan(const SpanEvent& span) {
+  if (!span.counts()) return;
+  if (span.kind == SpanKind::kScope)
+    return scopes_[span.name->slot].Add(span, false);
+  const RunInfo& run = *span.run;
+  if (span.kind == SpanKind::kOp)
+    return ops_[span.op->slot].Add(span, run.cold());
+  subgraphs_[run.subgraph->slot].Add(
+      span, run.outermost() ? !span.is_latency() : run.cold());
+  if (run.outermost() && run.detail != Detail::kNone)
+    runs_with_ops_[run.subgraph->slot].Add(span, run.cold());
+}
+
+ProcessSamples Sampler::Samples() const {
+  std::map<const void*, double> wholes;  // By subgraph, and by session.
+  runs_with_ops_.ForEach([&wholes](const Series& runs) {
+    wholes[runs.what.subgraph] = runs.UsualTotalNs();
+    wholes[runs.what.subgraph->session] += runs.UsualTotalNs();
+  });
+  // Scopes may hold the runs, or each other.
+  double& of_process = wholes[nullptr];
+  subgraphs_.ForEach([&of_process](const Series& runs) {
+    if (runs.what.outermost) of_process += runs.UsualTotalNs();
+  });
+  scopes_.ForEach([&of_process](const Series& scope) {
+    of_process = std::max(of_process, scope.UsualTotalNs());
+  });
+
+  ProcessSamples all;
   for (const BySlot<Series>* kind : {&subgraphs_, &ops_, &scopes_}) {
-    kind->ForEach([&all](const Series& series) {
-      if (series.sums.empty()) return;
-      RunTimes& times = all.emplace_back(series.what).times;
-      for (const Sum& sum : series.sums) {
-        const double mean = sum.ns / static_cast<double>(sum.calls);
-        times.points.push_back({sum.run, std::log(std::max(mean, 1.0))});
-      }
+    kind->ForEach([&](const Series& series) {
+      if (series.what.points.empty()) return;
+      Sampled& item = all.emplace_back(series.what);
+      item.watched = 2 * series.watched > item.calls;
+      if (series.wall.count() > 0)
+        item.p99_ns = static_cast<double>(series.wall.Percentile(99));
+      const double whole = wholes.count(item.subgraph) > 0
+                               ? wholes[item.subgraph]
+                               : wholes[item.subgraph->session];
+      if (!item.outermost && whole > 0)
+        item.share = std::min(1.0, series.UsualTotalNs() / whole);
     });
   }
   return all;
