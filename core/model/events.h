@@ -34,6 +34,7 @@ struct RunInfo {
   uint64_t serial = 0;   // Unique in the trace, and never 0.
   // The serial of the outermost run of its session around it, or its own.
   uint64_t root = 0;
+  const SubgraphDef* root_subgraph = nullptr;  // That run's.
   uint64_t items = 0;  // 0 if not known. It is final in the run's own span.
   // These three are those of its root.
   Detail detail = Detail::kFull;

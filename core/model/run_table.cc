@@ -62,12 +62,14 @@ RunState* RunTable::Begin(uint32_t token, uint32_t subgraph_id, uint64_t ticks,
   info.serial = ++trace_.runs;
   if (outer != nullptr && outer->session_id == session->id) {
     info.root = outer->info.root;
+    info.root_subgraph = outer->info.root_subgraph;
     info.detail = outer->info.detail;
     info.first = outer->info.first;
     info.warmup = outer->info.warmup;
   } else {
     info.first = info.number == 0;
     info.root = info.serial;
+    info.root_subgraph = info.subgraph;
     info.warmup = directory_.TakeRun(*session, warmup_);
   }
   return run;

@@ -72,6 +72,9 @@ void Statistics::OnSpan(const SpanEvent& span) {
     if (span.is_latency()) items_[slot].unslowed.Add(items, span.duration_ns());
   }
   if (!run.outermost()) {
+    const auto* const root = roots_.Find(slot);
+    const bool alone = root == nullptr || *root == run.root_subgraph;
+    roots_[slot] = alone ? run.root_subgraph : nullptr;
     return (run.cold() ? cold_subgraphs_ : subgraphs_)[slot].Add(span);
   }
   details_[slot].Add(span, subgraphs_[slot].durations);
@@ -91,6 +94,8 @@ void Statistics::OnAverage(const SpanEvent& span) {
 const DetailStats* Statistics::DetailsAround(
     const SubgraphDef& subgraph) const {
   if (const DetailStats* own = details_.Find(subgraph.slot)) return own;
+  if (const auto* root = roots_.Find(subgraph.slot); root && *root)
+    return details_.Find((*root)->slot);
   const SessionStats* session = Of(*subgraph.session);
   return session != nullptr ? &session->details : nullptr;
 }

@@ -144,7 +144,8 @@ class Statistics final : public Sink {
     Rate unslowed;
   };
 
-  // Its own, or those of its session if it runs only within other subgraphs.
+  // Its own. If it runs only within other subgraphs, those of the outermost
+  // one, or of its session if there are several.
   const DetailStats* DetailsAround(const SubgraphDef& subgraph) const;
   bool UsesColdRuns(const SubgraphDef& subgraph) const {
     const DetailStats* details = DetailsAround(subgraph);
@@ -155,6 +156,7 @@ class Statistics final : public Sink {
   BySlot<SessionStats> sessions_;
   BySlot<SpanStats> subgraphs_;
   BySlot<DetailStats> details_;
+  BySlot<const SubgraphDef*> roots_;  // Null if there are several.
   HeldRuns held_runs_;
   BySlot<ItemRates> items_;
   BySlot<SpanStats> ops_;

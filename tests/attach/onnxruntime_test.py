@@ -301,6 +301,15 @@ def test_each_turn_of_a_loop_is_a_nested_run(python, record, tmp_path):
     assert products == {(2 * 4**3, 50), (2 * 8**3, 50)}
 
 
+def test_nested_ops_are_scaled_to_the_runs_of_their_own_class(python, record, tmp_path):
+    (tmp_path / "loop.onnx").write_bytes(loop_model("product"))
+    got = record(python, "-c", LOOPS.replace("(4, 4, 8, 8)", "[4] * 29 + [8] * 500"))
+    inner = got.only("ops", subgraph_name="loop/Identity", layer="product")
+    outer = got.only("ops", subgraph_name="main")
+    scales = [op["scaled_self_us"] / op["self_us"] for op in (inner, outer)]
+    assert scales[0] == pytest.approx(scales[1], rel=0.01)
+
+
 GROWS = """
 import numpy as np, onnxruntime
 session = onnxruntime.InferenceSession("loop.onnx")

@@ -34,6 +34,7 @@ inline void PlaySession(const std::string& name,
   run.session = static_cast<uint32_t>(catalog.sessions().size());
   run.subgraph = catalog.AddSubgraph(
       catalog.AddSession(process, run.session, name), 0, subgraph);
+  run.root_subgraph = run.subgraph;
   std::vector<const OpDef*> ops;
   ops.reserve(names.size());
   for (const std::string& op : names) {

@@ -28,6 +28,8 @@ void Sampler::Series::Add(const SpanEvent& span, bool makeshift) {
   what.op = is_op ? span.op : nullptr;
   what.scope = is_scope ? span.name : nullptr;
   if (!is_scope) what.subgraph = is_op ? span.op->subgraph : span.run->subgraph;
+  if (!is_scope && (what.calls == 0 || root != span.run->root_subgraph))
+    root = what.calls == 0 ? span.run->root_subgraph : nullptr;
   what.outermost |= span.kind == SpanKind::kRun && span.run->outermost();
   const int64_t ns = is_op ? span.self_ns : span.duration_ns();
   // If an op holds others, the preemption may have been theirs.
@@ -102,8 +104,8 @@ ProcessSamples Sampler::Samples() const {
       item.watched = 2 * series.watched > item.calls;
       if (series.wall.count() > 0)
         item.p99_ns = static_cast<double>(series.wall.Percentile(99));
-      const double whole = wholes.count(item.subgraph) > 0
-                               ? wholes[item.subgraph]
+      const double whole = series.root != nullptr || item.scope != nullptr
+                               ? wholes[series.root]
                                : wholes[item.subgraph->session];
       if (!item.outermost && whole > 0)
         item.share = std::min(1.0, series.UsualTotalNs() / whole);

@@ -58,6 +58,8 @@ class Sampler final : public Sink {
     double UsualTotalNs() const;
 
     Sampled what;
+    // That of the outermost runs that it was in, unless there were several.
+    const SubgraphDef* root = nullptr;
     Histogram wall;
     uint64_t watched = 0;
     int halvings = 0;
