@@ -28,6 +28,12 @@ void DetailStats::Add(const SpanEvent& run, Histogram& latency) {
       SaturatingAdd(sums.in_ops_ns, std::max<int64_t>(ns - run.self_ns, 0));
 }
 
+void DetailStats::AddAverage(const SpanEvent& run) {
+  count_ += run.averaged;
+  full_ += run.averaged;
+  total_ns_ = SaturatingAdd(total_ns_, run.duration_ns() * run.averaged);
+}
+
 double DetailStats::Weight() const {
   const WithOps& sums = Detailed();
   if (!partial() || sums.in_ops_ns == 0) return 1;

@@ -17,6 +17,8 @@ class DetailStats {
   // Also adds the run to `latency`, which holds the runs that were not slowed,
   // or the slowed ones for as long as there is no other.
   void Add(const SpanEvent& run, Histogram& latency);
+  // For one that is `averaged`.
+  void AddAverage(const SpanEvent& run);
 
   // Of all runs.
   uint64_t count() const { return count_; }

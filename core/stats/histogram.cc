@@ -25,6 +25,14 @@ void Histogram::Walk(Visit visit) const {
   }
 }
 
+void Histogram::AddMean(int64_t mean, uint32_t times) {
+  Add(mean);
+  count_ += times - 1;
+  *last_bucket_ += times - 1;
+  sum_ = SaturatingAdd(sum_, mean * (times - 1));
+  averaged_ = true;
+}
+
 void Histogram::Merge(const Histogram& other) {
   if (other.count_ == 0) return;
   if (count_ == 0) {

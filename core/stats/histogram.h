@@ -59,8 +59,9 @@ class Histogram {
 
   void Merge(const Histogram& other);
 
-  // Says that some values were means, so that only count, sum and mean hold.
-  void MarkAveraged() { averaged_ = true; }
+  // Adds `times` values of which only the mean is known. From then on there is
+  // no spread: only count, sum and mean hold.
+  void AddMean(int64_t mean, uint32_t times);
   bool has_spread() const { return count_ > 0 && !averaged_; }
 
   // These four are exact.

@@ -81,11 +81,15 @@ void Statistics::OnSpan(const SpanEvent& span) {
 }
 
 void Statistics::OnAverage(const SpanEvent& span) {
-  for (uint32_t i = 0; i < span.averaged; ++i) OnSpan(span);
   const SubgraphDef& subgraph = *span.run->subgraph;
-  (span.op ? ops_[span.op->slot] : subgraphs_[subgraph.slot])
-      .durations.MarkAveraged();
-  sessions_[subgraph.session->slot].runs.MarkAveraged();
+  SpanStats& stats = span.op ? ops_[span.op->slot] : subgraphs_[subgraph.slot];
+  stats.durations.AddMean(span.duration_ns(), span.averaged);
+  stats.self_ns = SaturatingAdd(stats.self_ns, span.self_ns * span.averaged);
+  if (span.op != nullptr || !span.run->outermost()) return;
+  SessionStats& session = sessions_[subgraph.session->slot];
+  session.runs.AddMean(span.duration_ns(), span.averaged);
+  session.details.AddAverage(span);
+  details_[subgraph.slot].AddAverage(span);
 }
 
 const DetailStats* Statistics::DetailsAround(

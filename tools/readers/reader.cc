@@ -114,6 +114,8 @@ absl::Status ReadByContent(ReadContext& context) {
   for (const InputFormat& format : kInputFormats) {
     if (format.matches(head)) return format.read(context);
   }
+  // Its error then points at the text before the JSON.
+  if (absl::StrContains(head, "\"ph\"")) return ReadJson(context);
   return ReadBenchmarkLog(context);
 }
 

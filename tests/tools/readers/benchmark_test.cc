@@ -52,10 +52,7 @@ TEST(BenchmarkReaderTest, TextAndCsvGiveTheMeansHoweverTheyWereSaved) {
        {text, csv, "[1] " + absl::StrReplaceAll(text, {{"\n", "\r\n[1] "}}),
         std::string(5000, '.') + "\n" +
             absl::StrReplaceAll(text, {{"\t", "  "}}),
-        absl::StrReplaceAll(csv, {{", name:", ", name:"},
-                                  {",", ";"},
-                                  {"0.", "0,"},
-                                  {"1.", "1,"}})}) {
+        absl::StrReplaceAll(csv, {{",", ";"}, {"0.", "0,"}, {"1.", "1,"}})}) {
     // The loop made two and a half passes a run, and one op ran only once.
     EXPECT_THAT(
         AveragesOf(file),
@@ -100,11 +97,12 @@ TEST(BenchmarkReaderTest, WhatIsMissingOrDamagedIsAnError) {
       {"STARTING!\nInference timings in us: 1\n", "--enable_op_profiling"},
       {csv.substr(0, csv.find("SOFTMAX")), "is cut short"},
       {with("0.3, 0.2,", "0.3, fast,"), "expected an op's type"},
-      {with("executed: 4", "executed: 5"),
-       "5 nodes ran, but the table at line"},
-      {with("count=50", "count=900000000"), "limit of 2^28 calls"}};
+      {with("type, first", ""), "has no header"},
+      {with("count=50", "count=9000000000"), "more than the limit"}};
   for (const auto& [file, cause] : cases)
     EXPECT_THAT(ReadText(file).error, HasSubstr(cause));
+  EXPECT_THAT(ReadText(with("executed: 4", "executed: 6")).notes,
+              Contains(HasSubstr("between ops: 2")));
 }
 
 }  // namespace

@@ -267,6 +267,7 @@ TEST_F(ChromeReaderTest, AnErrorHasFilePositionAndCause) {
       {"name,ts\n", "byte 0: not a trace"},
       {"{\"a\":1}", "line 1, column 8: not a trace"},
       {"[{\"a\":1}]", "line 1, column 1: not a trace"},
+      {"# a\n[{\"ph\":\"i\"}]", "line 1, column 1: found '#' but expected '{'"},
       {"[1]", "line 1, column 2: found '1' but expected the '{'"},
       {"[{}\n {}]", "line 2, column 2: found '{' but expected ',' or ']'"},
       {"[{\"a\":\"b\n}]", "line 1, column 9: found '\\n'"},

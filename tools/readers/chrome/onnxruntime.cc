@@ -210,17 +210,14 @@ class OrtSession {
 
   // Namesakes are numbered by their content, whichever ran first.
   void DefineGraphs() {
-    absl::flat_hash_map<absl::string_view, std::vector<Graph*>> by_name;
-    for (auto& [key, graph] : graphs_)
-      by_name[std::get<0>(key)].push_back(&graph);
+    absl::flat_hash_map<absl::string_view, size_t> namesakes;
+    for (const auto& [key, graph] : graphs_) ++namesakes[std::get<0>(key)];
+    absl::flat_hash_map<absl::string_view, size_t> numbers;
     for (auto& [key, graph] : graphs_) {
-      std::string name = std::get<0>(key);
-      const std::vector<Graph*>& namesakes = by_name[name];
-      if (namesakes.size() > 1) {
-        absl::StrAppend(
-            &name, " #",
-            absl::c_find(namesakes, &graph) - namesakes.begin() + 1);
-      }
+      const std::string& shared = std::get<0>(key);
+      const std::string name =
+          namesakes[shared] > 1 ? absl::StrCat(shared, " #", ++numbers[shared])
+                                : shared;
       graph.id = process_.AddSubgraph(process_.AddSession(0, "onnxruntime"),
                                       graph.index, name);
     }

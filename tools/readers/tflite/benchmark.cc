@@ -19,9 +19,9 @@
 namespace ringtrace::internal {
 namespace {
 
-// The statistics count them one by one.
-constexpr double kMaxBenchmarkCalls = 1 << 28;
-// So that no sum overflows.
+// Each call in a run is an event. The other two keep sums from overflowing.
+constexpr double kMaxBenchmarkCallsInARun = 4e6;
+constexpr double kMaxBenchmarkCalls = 4e9;
 constexpr double kMaxBenchmarkNs = 1e17;
 
 bool IsInsideDelegate(const BenchmarkRow& row) {
@@ -230,18 +230,28 @@ absl::Status ReadBenchmarkLog(ReadContext& context) {
         "benchmark_model, plain or in gzip");
   }
   double calls = 0;
+  double in_a_run = 0;
   double ns = 0;
   for (const BenchmarkTable& table : tables) {
+    if (table.nodes > table.rows.size()) {
+      ++context.trace.faults[Fault::kDamagedInput];
+      context.notes.Count(
+          "nodes that ran but have no row, whose time is shown as between ops",
+          table.nodes - table.rows.size());
+    }
     calls += static_cast<double>(table.runs);
     ns += static_cast<double>(table.runs) * static_cast<double>(table.mean_ns);
     for (const BenchmarkRow& row : table.rows) {
       calls += CallsOf(row, table);
+      in_a_run += static_cast<double>(row.calls);
       ns += TimeOf(row, table);
     }
-    if (calls >= kMaxBenchmarkCalls || ns > kMaxBenchmarkNs) {
+    if (calls >= kMaxBenchmarkCalls || in_a_run > kMaxBenchmarkCallsInARun ||
+        ns > kMaxBenchmarkNs) {
       return absl::ResourceExhaustedError(
           absl::StrCat("line ", table.line,
-                       ": more than the limit of 2^28 calls or 3 years"));
+                       ": more than the limit of 4 million calls in a run, 4 "
+                       "billion in all, or 3 years"));
     }
   }
   context.trace.has_averages = true;

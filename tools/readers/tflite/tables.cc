@@ -69,9 +69,11 @@ class BenchmarkColumns {
         type.remove_prefix(
             type.substr(0, type.find_last_not_of(gaps_)).rfind('\t') + 1);
       // A spreadsheet has made columns of what the type's commas parted.
+      std::string whole_type = absl::StrReplaceAll(
+          Trim(type), {{"\"", ""}, {";", ","}, {"\t", ","}});
+      absl::RemoveExtraAsciiWhitespace(&whole_type);
       return BenchmarkRow{
-          absl::StrReplaceAll(Trim(type),
-                              {{"\"", ""}, {";", ","}, {"\t", ","}}),
+          std::move(whole_type),
           std::string(Trim(line.substr(offset(words[i + 4])))), *mean_ns,
           static_cast<double>(Number(words[i], 6).value_or(0)) / 1e6,
           static_cast<uint64_t>(*calls)};
@@ -105,8 +107,9 @@ class BenchmarkParser {
 
   // Returns the cause of an error, or else nothing.
   std::string Take(absl::string_view line, uint64_t number) {
-    const auto has = [line](const char* part) {
-      return absl::StrContains(line, part);
+    const std::string lower = absl::AsciiStrToLower(line);
+    const auto has = [&lower](const char* part) {
+      return absl::StrContains(lower, part);
     };
     if (state_ == State::kRows && has("%")) {
       std::optional<BenchmarkRow> row = columns_->Parse(line);
@@ -114,31 +117,28 @@ class BenchmarkParser {
         return "expected an op's type, times in ms, two percentages, memory, "
                "calls and name";
       table_.rows.push_back(*std::move(row));
-    } else if (has("Profiling Info for")) {
-      initializing_ = has("Initialization");
+    } else if (has("profiling info for")) {
+      initializing_ = has("initialization");
       seen_ = true;
     } else if (initializing_) {
       return "";
-    } else if (has("= Run Order =")) {
+    } else if (has("= run order =")) {
       if (state_ != State::kOutside) return Unended();
       state_ = State::kHeader;
       table_.line = number;
     } else if (state_ == State::kHeader && has("first")) {
       if (!has("times called"))
         return "the table has no column \"times called\"";
-      columns_.emplace(line);
+      columns_.emplace(lower);
       state_ = State::kRows;
     } else if (state_ == State::kOutside) {
       TakeHeading(line);
-    } else if (has("Timings (microseconds):")) {
-      return TakeTimings(line);
-    } else if (has("= Top by") || has("= Summary by")) {
+    } else if (has("timings (microseconds):")) {
+      return TakeTimings(lower);
+    } else if (has("= top by") || has("= summary by")) {
       state_ = State::kSummaries;
-    } else if (const auto nodes =
-                   NumberAfter(line, "Number of nodes executed:");
-               nodes && static_cast<uint64_t>(*nodes) != table_.rows.size()) {
-      return absl::StrCat(*nodes, " nodes ran, but the table at line ",
-                          table_.line, " has ", table_.rows.size(), " rows");
+    } else if (const auto nodes = NumberAfter(lower, "nodes executed:")) {
+      table_.nodes = static_cast<uint64_t>(*nodes);
     }
     return "";
   }
@@ -170,7 +170,6 @@ class BenchmarkParser {
 
   // "count=50 first=9 curr=7 min=6 max=9 avg=7.2 std=1", or "count=1 curr=7".
   std::string TakeTimings(absl::string_view line) {
-    line = *TextAfter(line, "Timings (microseconds):");
     const auto runs = NumberAfter(line, "count=");
     const bool differ = absl::StrContains(line, "first=");
     const auto mean_ns = NumberAfter(line, differ ? "avg=" : "curr=", 3);

@@ -28,6 +28,7 @@ struct BenchmarkTable {
   std::string name;
   bool inside_delegates = false;
   std::vector<BenchmarkRow> rows;
+  uint64_t nodes = 0;   // How many rows it should have, if the file says.
   uint64_t runs = 0;    // Those in which any of its ops ran.
   int64_t mean_ns = 0;  // Of the sum of its ops in one of them.
 };
