@@ -9,7 +9,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "ringtrace/internal/shape_classes.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -88,8 +87,7 @@ std::optional<std::vector<Deadline>> ParseDeadlines(absl::string_view text) {
 std::array<std::string, 3> DeadlineNamesOf(const SubgraphDef& subgraph) {
   const std::string& session = subgraph.session->name;
   return {absl::StrCat(session, "/", subgraph.name),
-          absl::StrCat(session, "/", std::string(WithoutClass(subgraph.name))),
-          session};
+          absl::StrCat(session, "/", WithoutShapes(subgraph.name)), session};
 }
 
 Deadlines::Deadlines(const Catalog& catalog, const std::vector<Deadline>& given)
@@ -104,9 +102,7 @@ void Deadlines::AddThoseOfProcesses() {
 }
 
 DeadlineCount* Deadlines::Named(absl::string_view name) {
-  auto found = FindDeadline(counts_, name);
-  if (found == counts_.end())
-    found = FindDeadline(counts_, WithoutShapes(name));
+  const auto found = FindDeadline(counts_, name);
   return found != counts_.end() ? &*found : nullptr;
 }
 
@@ -114,8 +110,11 @@ DeadlineCount* Deadlines::Find(const SpanEvent& span) {
   if (!span.counts()) return nullptr;
   if (span.kind == SpanKind::kScope) {
     const uint32_t slot = span.name->slot;
-    if (of_scopes_.Find(slot) == nullptr)
-      of_scopes_[slot] = Named(span.name->text);
+    if (of_scopes_.Find(slot) == nullptr) {
+      DeadlineCount* const own = Named(span.name->text);
+      of_scopes_[slot] =
+          own != nullptr ? own : Named(WithoutShapes(span.name->text));
+    }
     DeadlineCount* const found = of_scopes_[slot];
     // A run inside the first such scope has ended before it.
     if (found != nullptr && !found->is_of_scope)

@@ -68,8 +68,9 @@ class NamedSpans final : public Sink {
       return &calls;
     };
     if (span.kind == SpanKind::kScope)
-      return span.name->text == name_ ? titled(scopes_[0], "scope " + name_)
-                                      : nullptr;
+      return span.name->text == name_ || WithoutShapes(span.name->text) == name_
+                 ? titled(scopes_[0], "scope " + name_)
+                 : nullptr;
     const SessionDef& session = *span.run->subgraph->session;
     if (span.kind == SpanKind::kOp) {
       const OpDef& op = *span.op;

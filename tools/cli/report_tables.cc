@@ -326,9 +326,18 @@ ReportTables::ReportTables(const ReportFlags& flags, const Trace& trace,
   for (const SessionSummary& session : summary.sessions) {
     if (!Passes(flags, *session.session)) continue;
     AddSessionColumns(session, sessions.AddRow());
+    std::vector<Cost> costs;
     for (const SubgraphSummary& subgraph : session.subgraphs) {
-      const Cost& cost = subgraph.runs;
-      if (!Passes(flags, *cost.subgraph)) continue;
+      if (Passes(flags, *subgraph.runs.subgraph))
+        costs.push_back(subgraph.runs);
+    }
+    // Text may be cut short, so it has the costliest first.
+    if (flags.format == "text") {
+      absl::c_stable_sort(costs, [](const Cost& a, const Cost& b) {
+        return a.total_ns() > b.total_ns();
+      });
+    }
+    for (const Cost& cost : costs) {
       AddSubgraphColumns(cost, subgraphs.AddRow());
       has_items |= cost.work.amount > 0;
     }

@@ -39,15 +39,13 @@ std::string WhoseRuns(const SubgraphDef& subgraph) {
 
 bool IsUnder(const SlowRun& run, const DeadlineCount& deadline) {
   if (run.deadline_ns != deadline.ns) return false;
-  const auto is_named = [&deadline](absl::string_view name) {
-    return name == deadline.name || WithoutShapes(name) == deadline.name;
-  };
-  if (run.scope != nullptr) return is_named(run.scope->text);
-  const SubgraphDef& subgraph = *run.info.subgraph;
-  const std::string& session = subgraph.session->name;
+  if (run.scope != nullptr) {
+    const std::string& name = run.scope->text;
+    return deadline.name == name || deadline.name == WithoutShapes(name);
+  }
+  const auto names = DeadlineNamesOf(*run.info.subgraph);
   return !deadline.is_of_scope &&
-         (is_named(session) ||
-          is_named(absl::StrCat(session, "/", subgraph.name)));
+         std::find(names.begin(), names.end(), deadline.name) != names.end();
 }
 
 // From the few slowest, which are all that is kept.

@@ -105,8 +105,8 @@ void* OnCreate(void* (*real)(void*, void*), void* model, void* options) {
   return interpreter;
 }
 
-void* OnGetRunner(void* (*real)(void*, const char*), void* interpreter,
-                  const char* key) {
+void* OnCGetRunner(void* (*real)(void*, const char*), void* interpreter,
+                   const char* key) {
   void* const runner = real(interpreter, key);
   const Timed* const owner = timers.Find(interpreter);
   if (runner == nullptr || owner == nullptr) return runner;
@@ -118,7 +118,7 @@ void* OnGetRunner(void* (*real)(void*, const char*), void* interpreter,
   return runner;
 }
 
-int OnInvoke(int (*real)(void*), void* object) {
+int OnCInvoke(int (*real)(void*), void* object) {
   Timed* const timed = timers.Find(object);
   const TimedRun run(timed != nullptr ? &timed->timer : nullptr, [&] {
     return timed->inputs.Read(object, timed->is_runner);
@@ -168,16 +168,16 @@ void ringtrace_hook_tflite_c_delete(void (*real)(void*), void* interpreter) {
 }
 
 int ringtrace_hook_tflite_c_invoke(int (*real)(void*), void* interpreter) {
-  return lite::OnInvoke(real, interpreter);
+  return lite::OnCInvoke(real, interpreter);
 }
 
 void* ringtrace_hook_tflite_c_get_runner(void* (*real)(void*, const char*),
                                          void* interpreter, const char* key) {
-  return lite::OnGetRunner(real, interpreter, key);
+  return lite::OnCGetRunner(real, interpreter, key);
 }
 
 int ringtrace_hook_tflite_c_invoke_runner(int (*real)(void*), void* runner) {
-  return lite::OnInvoke(real, runner);
+  return lite::OnCInvoke(real, runner);
 }
 
 void ringtrace_hook_tflite_c_delete_runner(void (*real)(void*), void* runner) {

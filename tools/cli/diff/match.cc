@@ -9,7 +9,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "ringtrace/internal/shape_classes.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -93,7 +92,8 @@ Things SessionsOf(const ProcessSamples& process) {
 // known by those of its ops, or else by the classes that it is not.
 Things SubgraphsOf(const ProcessSamples& process, const Matcher& sessions) {
   const auto family_of = [](const SubgraphDef& graph) {
-    return std::make_pair(graph.session, std::string(WithoutClass(graph.name)));
+    return std::make_pair(graph.session,
+                          std::string(WithoutShapes(graph.name)));
   };
   std::map<const SubgraphDef*, std::set<std::string>> shapes;
   std::map<std::pair<const SessionDef*, std::string>, std::set<std::string>>

@@ -9,7 +9,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace ringtrace::internal {
@@ -113,13 +112,6 @@ class ShapeClasses {
  private:
   std::vector<InputShapes> exact_;
 };
-
-// "main" for "main [64,8]", and for "main".
-inline std::string_view WithoutClass(std::string_view subgraph) {
-  return !subgraph.empty() && subgraph.back() == ']'
-             ? subgraph.substr(0, subgraph.find(" ["))
-             : subgraph;
-}
 
 struct ShapeClass {
   // For the name of its subgraph, such as " [64,8]". The first class has none,
