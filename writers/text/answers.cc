@@ -188,11 +188,8 @@ std::vector<std::string> CaveatsOf(const Answers& answers,
     lines.push_back(absl::StrCat(
         ShortenApart({BreakdownTitle(breakdown)}, 32)[0],
         ": its ops add up to ", TimeWithUnit(breakdown.whole_ns - between_ns),
-        ", and ",
-        between_ns > 0 ? absl::StrCat("with the ", TimeWithUnit(between_ns),
-                                      " between them ")
-                       : "",
-        "exceed its runs' ", TimeWithUnit(breakdown.runs_ns), "."));
+        between_ns > 0 ? ", and with gaps" : ", and", " exceed its runs' ",
+        TimeWithUnit(breakdown.runs_ns), "."));
   }
   if (!lines.empty()) {
     lines.emplace_back(

@@ -28,6 +28,10 @@ TEST(PyTorchReaderTest, TheGpusSpansStayApartAndTheMarkerIsNoWork) {
       ReadSample("torch_gpu_annotation.json").lines,
       ElementsAre("aten::mm 110+30 self 30", "encode (GPU) 130+400 self 2",
                   "encode 100+50 self 20", "gemm_tiles 131+398 self 398"));
+  EXPECT_THAT(ReadEvents({SpanJson("cpu_op", "fused", 0, 5),
+                          SpanJson("kernel", "fused", 3, 9, "", 7, 0)})
+                  .lines,
+              ElementsAre("fused (GPU) 3+9 self 9", "fused 0+5 self 5"));
 }
 
 TEST(PyTorchReaderTest, OpsHaveTheirShapesAndStepsAreSortedByThem) {

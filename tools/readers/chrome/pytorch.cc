@@ -112,9 +112,10 @@ class TorchImport {
 
   absl::Status Import() {
     std::vector<uint32_t> kernels;
-    for (uint32_t i = 0; i < file_.events.size(); ++i) {
-      const ChromeEvent& event = file_.events[i];
+    for (const ChromeEvent& event : file_.events) {
       const TorchRole role = TorchRoleOf(file_, event);
+      if (role != TorchRole::kKernel && role != TorchRole::kGpuAnnotation)
+        host_names_.insert(event.name);
       if (role == TorchRole::kStep) steps_[event.pid].push_back({&event});
       if (role == TorchRole::kLaunch && event.number != 0)
         launches_[event.number].event = &event;
@@ -205,7 +206,9 @@ class TorchImport {
     const ChromeEvent& event = file_.events[index];
     ChromeProcess& process = import_.ProcessOf(event.pid);
     const std::string& name = file_.texts[event.name];
-    if (role == TorchRole::kGpuAnnotation) {
+    // A compiled kernel has the name of the operator that launches it.
+    if (role == TorchRole::kGpuAnnotation ||
+        (role == TorchRole::kKernel && host_names_.contains(event.name))) {
       process.AddScope(index, absl::StartsWith(name, kTorchStep)
                                   ? "ProfilerStep (GPU)"
                                   : name + " (GPU)");
@@ -310,6 +313,7 @@ class TorchImport {
 
   ChromeImport& import_;
   const ChromeFile& file_;
+  absl::flat_hash_set<TextId> host_names_;
   absl::flat_hash_map<TextId, std::vector<Step>> steps_;  // By pid.
   absl::flat_hash_map<uint64_t, Launch> launches_;        // By "correlation".
   absl::flat_hash_map<std::pair<TextId, uint32_t>, uint32_t> indexes_;
