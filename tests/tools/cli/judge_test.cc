@@ -161,6 +161,18 @@ TEST(Judge, AChangeMustPassTheThresholdAndOneMicrosecond) {
               ElementsAre("run", "$0 Big"));
 }
 
+TEST(Judge, SeveralProcessesShowLessThanAMicrosecondIfTheirClockDoes) {
+  for (const double before : {3.0, 3.1}) {
+    Builds builds;
+    for (size_t i = 0; i < 4; ++i)
+      builds.Add(i % 2, {"Tiny"}, [&](size_t, size_t) {
+        return before + static_cast<double>(i % 2);
+      });
+    EXPECT_EQ(builds.Overall(),
+              before == 3 ? Verdict::kSame : Verdict::kSlower);
+  }
+}
+
 TEST(Judge, AnOpMustMatterToItsRunHoweverLongOneCallStalls) {
   Builds builds;
   builds

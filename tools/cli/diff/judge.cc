@@ -15,15 +15,13 @@
 namespace ringtrace::internal {
 namespace {
 
-// Many tools write whole microseconds, so that 3.9 and 4.1 differ by a third.
-constexpr double kLeastChangeNs = 1001;
 // How the chance of a false alarm is divided among the kinds of test.
 constexpr double kForWholes = 0.2;
 constexpr double kForPartsOutright = 0.1;
 constexpr double kForPartsAgainstPeers = 0.7;
-// Of passing a slowdown of twice the threshold, and of suspecting a change.
-constexpr double kMissChance = 0.05;
-constexpr double kSuspicionChance = 0.005;
+constexpr double kMissChance = 0.05;  // Of passing twice the threshold.
+constexpr double kSuspicionChance = 0.025;
+constexpr double kDisagreementChance = 0.005;
 constexpr size_t kLeastRunsForATail = 20;
 constexpr size_t kMostOpsWithPeers = 128;  // In a subgraph.
 
@@ -72,8 +70,8 @@ Trial TrialOf(const Matched& item, int percentile) {
       if (process->p99_ns) tails.push_back(*process->p99_ns);
     }
     change.share = std::max(change.share, QuantileOf(shares, 0.5));
-    change.ns[side] = std::exp(levels[side]);
-    change.wall_ns[side] = std::exp(walls[side]);
+    change.ns[side] = std::round(std::exp(levels[side]));
+    change.wall_ns[side] = std::round(std::exp(walls[side]));
     if (!tails.empty()) change.p99_ns[side] = QuantileOf(tails, 0.5);
   }
   change.verdict = logs[0].empty()   ? Verdict::kAppeared
@@ -131,6 +129,16 @@ bool MayDifferInInputs(const Matched& item) {
                          [&](auto* one) { return one->calls == latest.calls; });
 }
 
+// Many tools write whole microseconds, so that 3.9 and 4.1 differ by a third.
+// And in one process, a change so small is mostly where the code happens to
+// lie.
+double LeastChangeNs(const Matched& item) {
+  const bool fine =
+      item.sides[0].size() + item.sides[1].size() > 2 &&
+      InAllProcesses(item, [](auto* one) { return one->has_nanoseconds; });
+  return fine ? 0 : 1001;
+}
+
 ChangeInterval IntervalOf(const Shift& shift, double chance) {
   const auto percent = [](double log) {
     return 100 * std::expm1(std::min(log, 20.0));
@@ -149,15 +157,15 @@ Verdict VerdictOn(const Trial& trial, const Shift& outright, Chances chances,
                   const Criteria& criteria) {
   const double base_ns = trial.change.ns[0].value_or(1);
   const double share = trial.change.share;
-  const auto beyond = [base_ns](double log, double ratio) {
+  const auto beyond = [&](double log, double ratio) {
     return std::abs(log) > std::log1p(ratio) &&
-           std::abs(base_ns * std::expm1(log)) > kLeastChangeNs;
+           std::abs(base_ns * std::expm1(log)) > LeastChangeNs(*trial.item);
   };
   // Its peers' own change would show as the opposite one in it. So that test
   // holds only where it agrees with the other.
   std::optional<Shift> peers = trial.against_peers;
   if (peers && std::abs(peers->estimate - outright.estimate) >
-                   outright.Margin(kSuspicionChance)) {
+                   outright.Margin(kDisagreementChance)) {
     peers.reset();
   }
   const auto moved = [&](double sign, Chances at) {

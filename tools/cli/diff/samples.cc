@@ -37,6 +37,8 @@ void Sampler::Series::Add(const SpanEvent& span, bool makeshift) {
       ns == span.duration_ns() ? span.use.preempted_ns : 0;
   if (span.averaged == 0) wall.Add(ns);
   watched += span.use.watched ? 1 : 0;
+  // Ticks that were made of whole microseconds may be a little off.
+  what.has_nanoseconds |= (ns + 5) % 1000 > 10;
   ++what.calls;
 
   const uint64_t run = is_scope ? what.calls : span.run->root;

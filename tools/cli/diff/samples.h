@@ -29,6 +29,7 @@ struct Sampled {
   const NameDef* scope = nullptr;
   bool outermost = false;  // Runs that were nested in none of their session's.
   bool watched = false;    // `own_ns` is known for most calls.
+  bool has_nanoseconds = false;  // Some time was no whole microsecond.
   // The process had only runs that a hook slowed, or cold ones.
   bool makeshift = false;
   uint64_t calls = 0;
