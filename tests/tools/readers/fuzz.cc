@@ -17,6 +17,7 @@
 #include "core/stats/analysis.h"
 #include "core/stats/summary.h"
 #include "tools/readers/capture/black_box.h"
+#include "tools/readers/formats.h"
 #include "tools/readers/reader.h"
 #include "writers/capture/format.h"
 #include "writers/compat/exec_time_file.h"
@@ -90,9 +91,8 @@ void Fuzz(absl::string_view bytes) {
   Trace trace;
   Analysis analysis(trace, options);
   FuzzTimeline timeline;
-  timeline.of_tasks = absl::StartsWith(bytes, "\x0a") &&
-                      !absl::StrContains(bytes, "\"ph\"") &&
-                      !absl::StrContains(bytes, capture::kMarker);
+  timeline.of_tasks = LooksLikeMediaPipe(bytes) && !LooksLikeCapture(bytes) &&
+                      !LooksLikeBenchmarkLog(bytes) && !LooksLikeJson(bytes);
   analysis.AddTimeline(&timeline);
   if (absl::StartsWith(bytes, kFuzzedBox)) {
     FuzzBox(bytes.substr(kFuzzedBox.size()), trace, analysis);
