@@ -278,5 +278,5 @@ def test_a_shared_scope_lets_an_interrupt_through(recording, monkeypatch):
 
 def test_a_hooks_run_ends_when_an_interrupt_drops_it(recording):
     graph = ringtrace.Session("model").add_subgraph("main")
-    ringtrace._native.new_paced_graph(graph._handle).begin()
+    ringtrace._native.new_run_classes().new_paced_graph(graph._handle).begin()
     assert not ringtrace._native.is_in_run()
