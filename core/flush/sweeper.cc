@@ -29,9 +29,10 @@ uint32_t MeasureSpanCostNs(const Clock& clock) {
   for (int round = 0; round < kRounds; ++round) {
     const int64_t begin = MonotonicNs();
     for (uint32_t i = 0; i < kSlots; ++i) {
-      Put(&ring, Record{clock.inlined ? ReadTicks() : clock.ticks(), i, 0});
+      ring.Put(Record{clock.inlined ? ReadTicks() : clock.ticks(), i, 0});
     }
     best = std::min(best, MonotonicNs() - begin);
+    ring.MoveTo(ring.next);
   }
   return static_cast<uint32_t>(best / (kSlots / 2));
 }
@@ -138,6 +139,8 @@ double Sweeper::SweepOnce(uint64_t rss_kb) {
     sink_.OnDefinition(definition);
   }
   definitions_.clear();
+  // The log of a large model's ops is megabytes, and comes only once.
+  if (definitions_.capacity() > 1024) definitions_.shrink_to_fit();
 
   uint32_t fullest = 0;
   for (uint32_t i = 0; i < rings_.size(); ++i) {

@@ -11,6 +11,7 @@ namespace ringtrace::internal {
 namespace {
 
 Cursor role_cursors[5];
+constexpr uint64_t kCursorOfZeros[5] = {};
 std::mutex cold_mutex;
 pthread_once_t fork_handlers_once = PTHREAD_ONCE_INIT;
 Cursor* cursor_before_fork;  // Guarded by cold_mutex.
@@ -18,12 +19,12 @@ Cursor* cursor_before_fork;  // Guarded by cold_mutex.
 // Other libraries' fork handlers may record, so the section stays cold.
 void BeforeFork() {
   cold_mutex.lock();
-  cursor_before_fork = ringtrace_cursor_v1;
+  cursor_before_fork = ringtrace_cursor_v2;
   SetRole(Role::kCold);
 }
 
 void AfterForkInParent() {
-  ringtrace_cursor_v1 = cursor_before_fork;
+  ringtrace_cursor_v2 = cursor_before_fork;
   cold_mutex.unlock();
 }
 
@@ -50,16 +51,16 @@ __attribute__((constructor(101))) void InstallForkHandlersEarly() {
 
 extern "C" {
 // The model is repeated, as GCC takes it from the definition.
-__thread Cursor* ringtrace_cursor_v1
+__thread Cursor* ringtrace_cursor_v2
     __attribute__((tls_model("initial-exec"))) = &role_cursors[0];
-extern __thread Cursor* ringtrace_cursor_v2
-    __attribute__((tls_model("initial-exec"), alias("ringtrace_cursor_v1")));
+__thread const uint64_t* ringtrace_cursor_v1
+    __attribute__((tls_model("initial-exec"))) = kCursorOfZeros;
 }
 
 Cursor* RoleCursor(Role role) { return &role_cursors[static_cast<int>(role)]; }
 
 ColdSection::ColdSection()
-    : cursor_(ringtrace_cursor_v1),
+    : cursor_(ringtrace_cursor_v2),
       reentered_(HasRole(Role::kCold)),
       error_(errno) {
   SetRole(Role::kCold);
@@ -69,7 +70,7 @@ ColdSection::ColdSection()
 
 ColdSection::~ColdSection() {
   pthread_setcancelstate(cancel_state_, nullptr);
-  ringtrace_cursor_v1 = cursor_;
+  ringtrace_cursor_v2 = cursor_;
   errno = error_;
 }
 

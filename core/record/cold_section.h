@@ -21,12 +21,12 @@ enum class Role {
 
 Cursor* RoleCursor(Role role);
 inline bool HasRole(Role role) {
-  return ringtrace_cursor_v1 == RoleCursor(role);
+  return ringtrace_cursor_v2 == RoleCursor(role);
 }
-inline void SetRole(Role role) { ringtrace_cursor_v1 = RoleCursor(role); }
+inline void SetRole(Role role) { ringtrace_cursor_v2 = RoleCursor(role); }
 
 // Whether `cursor` is a ring's, and not one that stands for a Role.
-inline bool IsRing(const Cursor* cursor) { return cursor->slots != nullptr; }
+inline bool IsRing(const Cursor* cursor) { return cursor->wrap != 0; }
 
 // While it lives, the thread cannot be cancelled and records nothing: a host
 // that records in its allocator would otherwise re-enter the library. At its

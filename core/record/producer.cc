@@ -32,7 +32,8 @@ std::array<Record, kSampleSlots> SampleRecords(uint64_t ticks, uint32_t edges,
 }  // namespace
 
 uint32_t NewLease() {
-  // It leaves kSampledBit free, and is never 0.
+  // It leaves kSampledBit free, and is never 0. So no guard's is kNoLease.
+  static_assert(kNoLease == kSampledBit);
   constexpr uint32_t kStride = kSampledBit + 1;
   uint32_t lease = 0;
   while (lease == 0) {
@@ -63,7 +64,7 @@ bool Producer::Adopt() {
   return true;
 }
 
-void Producer::Abandon() { Put(this, Record{Now(), Tag(Kind::kThreadEnd), 0}); }
+void Producer::Abandon() { Put(Record{Now(), Tag(Kind::kThreadEnd), 0}); }
 
 uint32_t Producer::Enter(uint32_t tag, uint32_t arg) {
   if (!TakeOrDrop(2)) return 0;
@@ -75,12 +76,8 @@ uint32_t Producer::Enter(uint32_t tag, uint32_t arg) {
 }
 
 void Producer::Leave(uint32_t guard_lease, uint32_t tag) {
-  const uint64_t now = Now();
-  const Record end = {now, Tag(Kind::kEnd), tag};
-  // An end alone gives no figure of its op, only a closer bound on the peak
-  // RSS.
-  const bool due = KindOf(tag) == Kind::kOp && now >= budget_.full_at();
-  if (!due && (guard_lease & kSampledBit) == 0) return Put(this, end);
+  const Record end = {Now(), Tag(Kind::kEnd), tag};
+  if ((guard_lease & kSampledBit) == 0) return Put(end);
   const ThreadUsage usage = Sample();
   PutEnd(end, &usage);
 }
@@ -125,7 +122,7 @@ void Producer::LeaveRun(const RunFrame& frame) {
     }
     EndSampledRun(end, usage);
   } else {
-    Put(this, end);
+    Put(end);
   }
   ReleaseToken(frame.run.id);
   ++room;
@@ -148,7 +145,7 @@ void Producer::Step(uint32_t tag, uint32_t run) {
     // The step before must not grow by this one, or by the wait for room.
     if (!step_ended_) {
       --room;
-      Put(this, step_end);
+      Put(step_end);
       step_ended_ = room <= 0;
     }
     const bool taken = TakeOrDrop(1);
@@ -158,7 +155,7 @@ void Producer::Step(uint32_t tag, uint32_t run) {
   }
   --room;
   const bool due = OpIsDue(now);
-  if (!due && !step_sampled_) return Put(this, Record{now, tag, run});
+  if (!due && !step_sampled_) return Put(Record{now, tag, run});
   room -= kExtraSlots;  // They are there, even if `room` is now limited.
   window_.LeaveOut(kExtraSlots);
   // A step that was sampled at its begin is sampled at its end. That sample
@@ -166,7 +163,7 @@ void Producer::Step(uint32_t tag, uint32_t run) {
   step_sampled_ = due;
   const auto sample =
       SampleRecords(now, kClosesPrevious | (due ? kOpensNext : 0), Sample());
-  Put(this, step_end, sample[0], sample[1], sample[2], Record{Now(), tag, run});
+  Put(step_end, sample[0], sample[1], sample[2], Record{Now(), tag, run});
 }
 
 Producer::Reserved Producer::ReserveAgain(uint32_t guard_lease, int32_t count) {
@@ -180,7 +177,7 @@ Producer::Reserved Producer::ReserveAgain(uint32_t guard_lease, int32_t count) {
     return gave_up_spans_ ? Reserved::kLost : Reserved::kNotOurs;
   }
   if (count == 0) return Reserved::kAgain;  // A run that is not recorded.
-  if (!Take(count, -headroom())) {
+  if (!Take(count, least_room())) {
     // With this end missing, the next could be paired with the wrong begin.
     GiveUpOpenSpans();
     return Reserved::kLost;
@@ -189,17 +186,17 @@ Producer::Reserved Producer::ReserveAgain(uint32_t guard_lease, int32_t count) {
   return Reserved::kAgain;
 }
 
-ringtrace_token Producer::Open(Kind kind, uint32_t id, uint32_t run) {
-  const bool is_op = kind == Kind::kOpenOp;
+ringtrace_token Producer::Open(uint32_t tag, uint32_t run) {
+  const bool is_op = KindOf(tag) == Kind::kOpenOp;
   if (!TakeOrDrop(is_op ? 2 : 1)) return {0, generation_ | kDroppedBit};
   uint32_t token = TakeToken();
   const uint64_t now = Now();
   const bool sampled = is_op && OpIsDue(now) && TakeSampleSlots();
   if (sampled) token |= kSampledBit;
   if (is_op) {
-    PutBegin(sampled, {now, Tag(kind, id), run}, More(0, 0, token));
+    PutBegin(sampled, {now, tag, run}, More(0, 0, token));
   } else {
-    PutBegin(sampled, {now, Tag(kind, id), token});
+    PutBegin(sampled, {now, tag, token});
   }
   return {token, generation_};
 }
@@ -211,7 +208,7 @@ ringtrace_token Producer::OpenRun(uint32_t subgraph, bool paused,
       AdmitRun(inherited, subgraph, paused, times != nullptr ? 3 : 1);
   ringtrace_token token = {TakeToken() | kRunBit, generation_};
   if (admission == Admission::kRecorded && times != nullptr) {
-    Put(this, Record{Now(), Tag(Kind::kOpenRun, subgraph), token.id},
+    Put(Record{Now(), Tag(Kind::kOpenRun, subgraph), token.id},
         More(static_cast<uint64_t>(times->begin_ns)),
         More(static_cast<uint64_t>(times->end_ns)));
   } else if (admission == Admission::kRecorded) {
@@ -228,10 +225,10 @@ ringtrace_token Producer::OpenRun(uint32_t subgraph, bool paused,
 
 void Producer::Close(uint32_t token) {
   const uint64_t now = Now();
-  if (!Take(1, -headroom())) return Count(Fault::kLostEnd);
+  if (!Take(1, least_room())) return Count(Fault::kLostEnd);
   const Record end = {now, Tag(Kind::kClose), token};
   if ((token & kSampledBit) == 0) {
-    Put(this, end);
+    Put(end);
   } else if (const ThreadUsage usage = Sample(); (token & kRunBit) != 0) {
     EndSampledRun(end, usage);
   } else {
@@ -242,11 +239,13 @@ void Producer::Close(uint32_t token) {
 
 bool Producer::Point(absl::Span<const Record> records) {
   if (!TakeOrDrop(static_cast<int32_t>(records.size()))) return false;
-  uint32_t position = head;
-  for (const Record& record : records) slots[position++ & mask] = record;
-  slots[head & mask].value = Now();
-  // Pairs with the acquire load in Ring::Head.
-  __atomic_store_n(&head, position, __ATOMIC_RELEASE);
+  const uint64_t now = Now();
+  uintptr_t slot = next & wrap;
+  Store(slot, {now, records[0].tag, records[0].arg});
+  for (const Record& record : records.subspan(1)) {
+    Store(slot = (slot + sizeof(Record)) & wrap, record);
+  }
+  MoveTo(slot + sizeof(Record));
   return true;
 }
 
@@ -339,7 +338,7 @@ void Producer::BeginThread() {
   SetStepSampled(false);
   // Relaxed: this thread wrote it.
   const auto tid = static_cast<uint32_t>(user.load(std::memory_order_relaxed));
-  Put(this, Record{Now(), Tag(Kind::kThread), tid}, More(thread_name_[0]),
+  Put(Record{Now(), Tag(Kind::kThread), tid}, More(thread_name_[0]),
       More(thread_name_[1]));
 }
 
@@ -405,22 +404,22 @@ template <typename... Records>
 void Producer::PutSampleThen(uint64_t ticks, const ThreadUsage& usage,
                              Records... begin) {
   const auto sample = SampleRecords(ticks, kOpensNext, usage);
-  Put(this, sample[0], sample[1], sample[2], begin...);
+  Put(sample[0], sample[1], sample[2], begin...);
 }
 
 // An op's own samples lie outside it, and are published with their edge.
 template <typename... Records>
 void Producer::PutBegin(bool sampled, Record begin, Records... more) {
-  if (!sampled) return Put(this, begin, more...);
+  if (!sampled) return Put(begin, more...);
   const ThreadUsage usage = Sample();
   begin.value = Now();
   PutSampleThen(begin.value, usage, begin, more...);
 }
 
 void Producer::PutEnd(const Record& end, const ThreadUsage* usage) {
-  if (usage == nullptr || !TakeSampleSlots()) return Put(this, end);
+  if (usage == nullptr || !TakeSampleSlots()) return Put(end);
   const auto sample = SampleRecords(end.value, kClosesPrevious, *usage);
-  Put(this, end, sample[0], sample[1], sample[2]);
+  Put(end, sample[0], sample[1], sample[2]);
 }
 
 // Decides on a run and, if it is to be recorded, takes its slots.
@@ -452,7 +451,7 @@ uint32_t Producer::BeginRun(bool outermost, uint32_t tag, uint32_t run,
   const uint32_t bit = due && TakeSampleSlots() ? kSampledBit : 0;
   const Record begin = {now, tag, bit_in_run ? run | bit : run};
   if (bit == 0) {
-    Put(this, begin);
+    Put(begin);
   } else {
     PutSampleThen(now, Sample(), begin);
   }
@@ -470,7 +469,7 @@ void Producer::EndSampledRun(Record end, const ThreadUsage& usage) {
 }
 
 uint32_t Producer::TakeToken() {
-  if (!HasTokenLeft(this)) {
+  if (!HasTokenLeft(*this)) {
     constexpr uint32_t kTokensInBlock = kTokenSerials / kTokenStride;
     recording_->tokens.GiveBack(
         next_token, static_cast<int32_t>(kTokensInBlock - ended_tokens));

@@ -71,7 +71,7 @@ class Producer : public Ring {
   Reserved ReserveAgain(uint32_t guard_lease, int32_t count);
 
   // Spans that may end on another thread. `run` is for kOpenOp.
-  ringtrace_token Open(Kind kind, uint32_t id, uint32_t run);
+  ringtrace_token Open(uint32_t tag, uint32_t run);
   // `times` is for a run that is already over, and so gets no usage sample.
   ringtrace_token OpenRun(uint32_t subgraph, bool paused,
                           const GivenTimes* times = nullptr);

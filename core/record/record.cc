@@ -44,32 +44,6 @@ ringtrace_token Unrecorded(uint32_t generation) {
   return {0, IsCurrentGeneration(generation) ? generation | kDroppedBit : 0};
 }
 
-// OpenSpan and CloseSpan are not inlined, so that the common case before them
-// has no registers to save.
-[[gnu::noinline]] ringtrace_token OpenSpan(uint32_t generation, Kind kind,
-                                           uint32_t id, uint32_t run) {
-  generation = Decided(generation);
-  Producer* const producer = ProducerForEvent(generation);
-  return producer != nullptr ? producer->Open(kind, id, run)
-                             : Unrecorded(generation);
-}
-
-[[gnu::noinline]] void CloseSpan(ringtrace_token token) {
-  if (token.generation == kUnbound) {
-    if (Decided(Generation()) != 0) CountFault(Fault::kBadEnd);
-    return;
-  }
-  if (token.id == 0) return;
-  const uint32_t generation = token.generation & ~(kDroppedBit | kSkippedBit);
-  // Each recording has ids of its own.
-  if (IsCurrentGeneration(generation)) RunPicker::CloseToken(token.id);
-  Producer* const producer = ProducerFor(generation, Fault::kLostEnd);
-  if (producer == nullptr) return;
-  if (generation == token.generation) return producer->Close(token.id);
-  // A run that is in no record has an id all the same, for the RunPicker.
-  producer->ReleaseToken(token.id);
-}
-
 // A run needs its producer even in a pause, which may end before the run does.
 // Without one, `token` is set to what stands for the run.
 Producer* ProducerForRun(bool& paused, ringtrace_token& token) {
@@ -150,6 +124,34 @@ void ringtrace_leave_run_v1(const RunFrame* frame) noexcept {
   if (producer != nullptr) producer->LeaveRun(*frame);
 }
 
+// These two are not inlined, so that the common case before them in the C API
+// has no registers to save.
+[[gnu::noinline]] uint64_t ringtrace_open_v2(uint32_t generation, uint32_t tag,
+                                             uint32_t run) noexcept {
+  generation = Decided(generation);
+  Producer* const producer = ProducerForEvent(generation);
+  const ringtrace_token token =
+      producer != nullptr ? producer->Open(tag, run) : Unrecorded(generation);
+  return uint64_t{token.generation} << 32 | token.id;
+}
+
+[[gnu::noinline]] void ringtrace_close_v2(uint32_t generation,
+                                          uint32_t token) noexcept {
+  if (generation == kUnbound) {
+    if (Decided(Generation()) != 0) CountFault(Fault::kBadEnd);
+    return;
+  }
+  if (token == 0) return;
+  const uint32_t recording = generation & ~(kDroppedBit | kSkippedBit);
+  // Each recording has ids of its own.
+  if (IsCurrentGeneration(recording)) RunPicker::CloseToken(token);
+  Producer* const producer = ProducerFor(recording, Fault::kLostEnd);
+  if (producer == nullptr) return;
+  if (recording == generation) return producer->Close(token);
+  // A run that is in no record has an id all the same, for the RunPicker.
+  producer->ReleaseToken(token);
+}
+
 void ringtrace_point_v1(uint32_t generation, const Record* records,
                         uint32_t count) noexcept {
   Producer* const producer = ProducerForEvent(generation);
@@ -171,21 +173,16 @@ ringtrace_begin_run(ringtrace_subgraph subgraph) noexcept {
 
 RINGTRACE_API ringtrace_token ringtrace_begin_op(ringtrace_token run,
                                                  ringtrace_op op) noexcept {
-  ringtrace_token token = {};
-  if (run.generation == 0 || TryBeginOp(run, op, token)) return token;
-  return OpenSpan(run.generation, Kind::kOpenOp, op.id, run.id);
+  return BeginOp(run, op);
 }
 
 RINGTRACE_API ringtrace_token
 ringtrace_begin_scope(ringtrace_name name) noexcept {
-  const uint32_t generation = Generation();
-  ringtrace_token token = {};
-  if (generation == 0 || TryBeginScope(generation, name, token)) return token;
-  return OpenSpan(generation, Kind::kOpenScope, name.id, 0);
+  return BeginScope(name);
 }
 
 RINGTRACE_API void ringtrace_end(ringtrace_token token) noexcept {
-  if (token.generation != 0 && !TryEnd(token)) CloseSpan(token);
+  EndToken(token);
 }
 
 RINGTRACE_API void ringtrace_set_items(ringtrace_token run,

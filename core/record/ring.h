@@ -13,6 +13,7 @@
 #include "absl/types/span.h"
 #include "core/record/ring_store.h"
 #include "ringtrace/internal/abi.h"
+#include "ringtrace/internal/appender.h"
 
 namespace ringtrace::internal {
 
@@ -30,8 +31,10 @@ class Ring : public Cursor {
   Ring& operator=(const Ring&) = delete;
   ~Ring();
 
-  bool ok() const { return slots != nullptr; }
-  uint32_t capacity() const { return mask + 1; }
+  bool ok() const { return slots_ != nullptr; }
+  uint32_t capacity() const { return mask_ + 1; }
+  // What a black box's reader needs to find the records.
+  RingStore::Label LabelFrom(const void* start) const;
 
   // The writer's side.
 
@@ -42,17 +45,26 @@ class Ring : public Cursor {
   // they are, and a file keeps the latest records.
   void ReleaseSlots();
 
+  // There must be room for them.
+  template <typename... Records>
+  RINGTRACE_INTERNAL_INLINE void Put(Records... records) {
+    Appender(this).Put(records...);
+  }
+
   // Slots outside `room`, for ends that could not be reserved because they may
   // come on any thread.
   int32_t headroom() const { return static_cast<int32_t>(capacity() / 16); }
+  // How far such ends may take `room`. One slot stays free, or a full ring
+  // would look empty.
+  int32_t least_room() const { return 1 - headroom(); }
 
   // Sets `room` for a writer that has reserved nothing.
   void ForgetReservations();
 
   // The slots that are reserved and not yet written.
   int32_t reserved() const {
-    return static_cast<int32_t>(capacity() - (head - seen_tail_)) - headroom() -
-           room - withheld_;
+    return static_cast<int32_t>(capacity() - unread()) - headroom() - room -
+           withheld_;
   }
 
   // Adds what the reader has freed to `room`.
@@ -61,6 +73,13 @@ class Ring : public Cursor {
     const uint32_t tail = tail_.load(std::memory_order_acquire);
     room += static_cast<int32_t>(tail - seen_tail_);
     seen_tail_ = tail;
+    MoveTo(next);
+  }
+
+  // Publishes the records before `slot`, which may lie past the end.
+  void MoveTo(uintptr_t slot) {
+    // Pairs with the acquire load in Head.
+    __atomic_store_n(&next, slot & wrap, __ATOMIC_RELEASE);
   }
 
   // The slots that are written or reserved, counted from an arbitrary start.
@@ -78,7 +97,7 @@ class Ring : public Cursor {
   void UnlimitRoom() { room += std::exchange(withheld_, 0); }
 
   // Whether the reader had caught up at the last Refill.
-  bool drained() const { return seen_tail_ == head; }
+  bool drained() const { return unread() == 0; }
 
   void CountDrop() {
     // Relaxed: there is one writer, and a count orders nothing.
@@ -88,9 +107,12 @@ class Ring : public Cursor {
 
   // The reader's side.
 
+  // The position after the last published record.
   uint32_t Head() const {
-    // Pairs with the release store in Put.
-    return __atomic_load_n(&head, __ATOMIC_ACQUIRE);
+    // Relaxed: this thread wrote it.
+    const uint32_t tail = tail_.load(std::memory_order_relaxed);
+    // Pairs with the release stores in Publish and MoveTo.
+    return tail + SlotsFrom(tail, __atomic_load_n(&next, __ATOMIC_ACQUIRE));
   }
 
   // Passes the records before position `end` to `consume`, in at most two
@@ -101,10 +123,10 @@ class Ring : public Cursor {
     const uint32_t tail = tail_.load(std::memory_order_relaxed);
     const uint32_t count = end - tail;
     if (count == 0) return 0;
-    const uint32_t offset = tail & mask;
+    const uint32_t offset = tail & mask_;
     const uint32_t first = std::min(count, capacity() - offset);
-    consume(absl::MakeConstSpan(slots + offset, first));
-    if (first < count) consume(absl::MakeConstSpan(slots, count - first));
+    consume(absl::MakeConstSpan(slots_ + offset, first));
+    if (first < count) consume(absl::MakeConstSpan(slots_, count - first));
     // Pairs with the acquire load in Refill.
     tail_.store(end, std::memory_order_release);
     return count;
@@ -121,10 +143,17 @@ class Ring : public Cursor {
   static constexpr size_t kCacheLine = 64;
 
   size_t slot_bytes() const { return capacity() * sizeof(Record); }
+  // The slots are so aligned that an address gives the position's low bits.
+  uint32_t SlotsFrom(uint32_t position, uintptr_t slot) const {
+    return (static_cast<uint32_t>(slot / sizeof(Record)) - position) & mask_;
+  }
+  uint32_t unread() const { return SlotsFrom(seen_tail_, next); }
   void FreeOldRecordsInFile();
   void UnmapSlots();
 
   const File file_;
+  const uint32_t mask_;
+  Record* slots_ = nullptr;
   uint32_t seen_tail_;
   int32_t withheld_ = 0;
   std::atomic<size_t> dropped_{0};

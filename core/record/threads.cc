@@ -166,16 +166,20 @@ Producer* Claim(const std::shared_ptr<Producer>& producer) {
   return producer.get();
 }
 
-// In a store, the Producer lies in the file too, since it holds the head. It
-// has a mapping of its own, which outlasts that of the slots. Null on failure.
+// In a store, the Producer lies in the file too, since it holds the positions.
+// It has a mapping of its own, which outlasts that of the slots. Null on
+// failure.
 std::shared_ptr<Producer> MakeRingIn(
     Ring::File file, const std::shared_ptr<Recording>& recording,
     uint32_t generation, RingStore::Label*& label) {
   static_assert(RingStore::kProducerAt + sizeof(Producer) <=
-                RingStore::kSlotsAt);
-  const auto unmap = [](char* start) { munmap(start, RingStore::kSlotsAt); };
+                RingStore::kProducerEnd);
+  const auto unmap = [](char* start) {
+    munmap(start, RingStore::kProducerEnd);
+  };
   std::unique_ptr<char, decltype(unmap)> start(
-      static_cast<char*>(file.store->Map(file.number, RingStore::kSlotsAt)),
+      static_cast<char*>(
+          file.store->Map(file.number, 0, RingStore::kProducerEnd, nullptr)),
       unmap);
   if (start == nullptr) return nullptr;
   auto* const producer = new (start.get() + RingStore::kProducerAt)
@@ -186,8 +190,7 @@ std::shared_ptr<Producer> MakeRingIn(
     unmap(memory);
   });
   if (!made->ok()) return nullptr;
-  label =
-      new (memory) RingStore::Label{0, 0, recording->settings.first_position};
+  label = new (memory) RingStore::Label{};
   return made;
 }
 
@@ -247,10 +250,12 @@ Producer* TakeOrMakeRing(uint32_t generation) {
     if (made->ok() && pool->all.size() < kMaxRings &&
         recording->mailbox.Post({made.get(), 0, number})) {
       if (label != nullptr) {
-        label->number = number;
-        label->head_at =
-            static_cast<uint32_t>(reinterpret_cast<char*>(&made->head) -
-                                  reinterpret_cast<char*>(label));
+        RingStore::Label whole = made->LabelFrom(label);
+        whole.number = number;
+        // Last, since it says that the others are there.
+        const uint32_t tail_at = std::exchange(whole.tail_at, 0);
+        *label = whole;
+        __atomic_store_n(&label->tail_at, tail_at, __ATOMIC_RELEASE);
       }
       pool->all.push_back(made);  // Its capacity is reserved.
       return Claim(made);

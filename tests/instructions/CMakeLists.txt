@@ -19,6 +19,12 @@ else()
   target_link_libraries(instruction_counts PRIVATE ringtrace::ringtrace)
 endif()
 
+# arm.sh compiles these itself. This is for the warnings and the linter.
+add_library(instruction_probes OBJECT arm_main.cc arm_probes.cc)
+target_include_directories(instruction_probes PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(instruction_probes PRIVATE ringtrace::ringtrace)
+set_target_properties(instruction_probes PROPERTIES UNITY_BUILD OFF)
+
 function(instructions_test name check)
   if(skip_reason)
     add_test(NAME ${name} COMMAND sh -c "echo SKIPPED: $0; exit 77"

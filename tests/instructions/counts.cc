@@ -18,21 +18,10 @@
 
 #include "ringtrace/packets.h"
 #include "ringtrace/ringtrace.h"
+#include "tests/instructions/loop.h"
 #include "tests/instructions/stepper.h"
 
 namespace ringtrace::instructions {
-
-// Visible outside this file, so that any call may have changed it.
-struct Handles {
-  Subgraph subgraph;
-  Op op;
-  Run run;
-  Name name;
-  int64_t number = 1;
-} handles;
-
-// The host's own work, of which the compiler knows nothing.
-void (*host_work)() = [] {};
 
 namespace {
 
@@ -46,42 +35,35 @@ struct Probe {
   double idle_ceiling;  // For each edge, while not recording. 0 for none.
 };
 
-// Not unrolled, so that every probe has the same loop.
-#define LOOP(...)                                           \
-  [](int passes) {                                          \
-    _Pragma("GCC unroll 1") for (; passes != 0; --passes) { \
-      __VA_ARGS__;                                          \
-      host_work();                                          \
-    }                                                       \
-  }
+#define LOOP(...) [](int passes) { PASSES(__VA_ARGS__) }
 
 void (*const kBareLoop)(int) = LOOP();
 
 const Probe kProbes[] = {
-    {"run", LOOP(RINGTRACE_RUN(run, handles.subgraph)), 2, 2, false, 295, 4},
-    {"op", LOOP(RINGTRACE_OP(handles.run, handles.op)), 2, 2, true, 54, 4},
-    {"step", LOOP(RINGTRACE_STEP(handles.run, handles.op)), 1, 1, true, 34, 4},
-    {"scope", LOOP(RINGTRACE_SCOPE("scope")), 2, 2, true, 53, 4},
-    {"scope by Name", LOOP(RINGTRACE_SCOPE(handles.name)), 2, 2, true, 51, 4},
+    {"run", LOOP(RINGTRACE_RUN(run, handles.subgraph)), 2, 2, false, 282, 4},
+    {"op", LOOP(RINGTRACE_OP(handles.run, handles.op)), 2, 2, true, 36, 4},
+    {"step", LOOP(RINGTRACE_STEP(handles.run, handles.op)), 1, 1, true, 25, 4},
+    {"scope", LOOP(RINGTRACE_SCOPE("scope")), 2, 2, true, 34, 4},
+    {"scope by Name", LOOP(RINGTRACE_SCOPE(handles.name)), 2, 2, true, 32, 4},
     {"counter", LOOP(RINGTRACE_COUNTER("counter", handles.number)), 1, 1, true,
-     42, 4},
-    {"instant", LOOP(RINGTRACE_INSTANT("instant")), 1, 1, true, 33, 4},
-    {"annotate", LOOP(RINGTRACE_ANNOTATE("note")), 1, 1, true, 33, 4},
+     31, 4},
+    {"instant", LOOP(RINGTRACE_INSTANT("instant")), 1, 1, true, 24, 4},
+    {"annotate", LOOP(RINGTRACE_ANNOTATE("note")), 1, 1, true, 24, 4},
     {"alloc + free",
      LOOP(RINGTRACE_ALLOC(&handles, handles.number, "block");
           RINGTRACE_FREE(&handles)),
-     2, 2, true, 79, 4},
+     2, 2, true, 58, 4},
     {"packet",
      LOOP(RINGTRACE_PACKET(
          Packet(PacketType::kPacketQueued, handles.name, handles.number)
              .Stream(handles.name, handles.number))),
-     1, 1, true, 47, 4},
-    {"Begin + End", LOOP(End(Begin(handles.run, handles.op))), 2, 2, true, 84,
+     1, 1, true, 34, 4},
+    {"Begin + End", LOOP(End(Begin(handles.run, handles.op))), 2, 2, true, 57,
      4},
     {"Begin + End from C",
      LOOP(ringtrace_end(ringtrace_begin_op(internal::Raw::Of(handles.run),
                                            internal::Raw::Of(handles.op)))),
-     2, 2, false, 96, 0},
+     2, 2, false, 79, 0},
 };
 
 struct Cost {

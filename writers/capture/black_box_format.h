@@ -5,7 +5,7 @@
 
 namespace ringtrace::internal::black_box {
 
-inline constexpr int kVersion = 1;
+inline constexpr int kVersion = 2;
 
 inline constexpr char kDefinitionsFile[] = "definitions.jsonl";
 inline constexpr char kStateFile[] = "state.json";

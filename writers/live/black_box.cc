@@ -140,9 +140,10 @@ std::string BlackBox::RingPath(uint32_t file) const {
   return absl::StrCat(folder_, "ring-", file);
 }
 
-void* BlackBox::Map(uint32_t file, size_t bytes) noexcept {
+void* BlackBox::Map(uint32_t file, size_t offset, size_t bytes,
+                    void* hint) noexcept {
   try {
-    return removed() ? nullptr : MapRing(file, bytes);
+    return removed() ? nullptr : MapRing(file, offset, bytes, hint);
   } catch (const std::exception&) {
     return nullptr;
   }
@@ -150,16 +151,18 @@ void* BlackBox::Map(uint32_t file, size_t bytes) noexcept {
 
 void BlackBox::Delete(uint32_t file) { unlink(RingPath(file).c_str()); }
 
-void* BlackBox::MapRing(uint32_t file, size_t bytes) {
+void* BlackBox::MapRing(uint32_t file, size_t offset, size_t bytes,
+                        void* hint) {
   const GuardedFd opened = CreatePrivate(RingPath(file));
   const int fd = opened.Get();
   // Space is taken now: a full disk would later be a SIGBUS in the host.
-  const int error = fd < 0 || !WithinFileLimit(bytes)
+  const int error = fd < 0 || !WithinFileLimit(offset + bytes)
                         ? errno
-                        : posix_fallocate(fd, 0, static_cast<off_t>(bytes));
+                        : posix_fallocate(fd, static_cast<off_t>(offset),
+                                          static_cast<off_t>(bytes));
   void* memory = error != 0 ? MAP_FAILED
-                            : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                                   MAP_SHARED, fd, 0);
+                            : mmap(hint, bytes, PROT_READ | PROT_WRITE,
+                                   MAP_SHARED, fd, static_cast<off_t>(offset));
   if (memory == MAP_FAILED) {
     Fail(error != 0 ? error : errno);
     return nullptr;

@@ -45,7 +45,8 @@ class BlackBox final : public RingStore, public RecordSink {
   void Remove();
 
   uint32_t NewFile() override { return ring_files_++; }
-  void* Map(uint32_t file, size_t bytes) noexcept override;
+  void* Map(uint32_t file, size_t offset, size_t bytes,
+            void* hint) noexcept override;
   void Delete(uint32_t file) override;
   void Define(absl::Span<const Definition> definitions) noexcept override;
 
@@ -66,7 +67,7 @@ class BlackBox final : public RingStore, public RecordSink {
   std::string RingPath(uint32_t file) const;
 
   // These report a failure.
-  void* MapRing(uint32_t file, size_t bytes);
+  void* MapRing(uint32_t file, size_t offset, size_t bytes, void* hint);
   std::shared_ptr<DefinitionsFile> CreateDefinitions(const char* name);
   bool Append(DefinitionsFile& file, absl::Span<const Definition> definitions);
   // `size` is that of the file afterwards.

@@ -37,7 +37,8 @@ void SweepForSeconds(Rig& rig, int seconds) {
 // Has no room, and counts the attempts to make a ring.
 struct FullStore : internal::RingStore {
   uint32_t NewFile() override { return attempts++; }
-  void* Map(uint32_t /*file*/, size_t /*bytes*/) noexcept override {
+  void* Map(uint32_t /*file*/, size_t /*offset*/, size_t /*bytes*/,
+            void* /*hint*/) noexcept override {
     return nullptr;
   }
   void Delete(uint32_t /*file*/) override {}
@@ -159,7 +160,8 @@ TEST(RingPoolTest, ARingThatIsUsedAgainHasAllItsPagesInAdvance) {
       // Counting faults would count those of a sanitizer too.
       std::vector<unsigned char> pages(kBytes /
                                        static_cast<size_t>(getpagesize()));
-      ASSERT_EQ(mincore(internal::OwnProducer()->slots, kBytes, pages.data()),
+      const uintptr_t slots = internal::OwnProducer()->next & ~(2 * kBytes - 1);
+      ASSERT_EQ(mincore(reinterpret_cast<void*>(slots), kBytes, pages.data()),
                 0);
       for (const unsigned char page : pages) ASSERT_EQ(page & 1, 1);
     });

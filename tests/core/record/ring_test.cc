@@ -22,7 +22,7 @@ TEST(RingTest, RecordsCrossBetweenThreadsInOrderAsPositionsWrap) {
     for (uint64_t i = 0; i < kRecords; ++i) {
       for (; ring.room < 1; std::this_thread::yield()) ring.Refill();
       --ring.room;
-      internal::Put(&ring, internal::More(i));
+      ring.Put(internal::More(i));
     }
   });
   uint64_t read = 0;
@@ -37,6 +37,30 @@ TEST(RingTest, RecordsCrossBetweenThreadsInOrderAsPositionsWrap) {
   writer.join();
   EXPECT_EQ(out_of_order, 0U);
   EXPECT_EQ(ring.Head(), kRecords / 2 - 1);
+}
+
+TEST(RingTest, EventsOfSeveralRecordsWrapAtAnySlotAndTouchNothingOutside) {
+  constexpr uint32_t kSlots = 256;
+  internal::Ring ring(kSlots);
+  ASSERT_TRUE(ring.ok());
+  const uintptr_t start = ring.next;
+  EXPECT_EQ(start % (2 * sizeof(internal::Record) * kSlots), 0U);
+  uint64_t written = 0;
+  uint64_t read = 0;
+  // Each lap fills the ring to its last usable slot, and begins one slot later.
+  for (uint32_t lap = 0; lap < 2 * kSlots; ++lap) {
+    ring.Refill();
+    for (; ring.room - 3 >= ring.least_room(); ring.room -= 3, written += 3) {
+      ring.Put(internal::More(written), internal::More(written + 1),
+               internal::More(written + 2));
+      ASSERT_LT((ring.next & ring.wrap) - start,
+                kSlots * sizeof(internal::Record));
+    }
+    const uint32_t count = ring.Read(ring.Head(), [&](auto records) {
+      for (const auto& record : records) ASSERT_EQ(record.value, read++);
+    });
+    ASSERT_EQ(count, kSlots - 1);
+  }
 }
 
 internal::RecordingSettings TinyRing() {

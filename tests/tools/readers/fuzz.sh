@@ -18,9 +18,11 @@ case $1 in
   capture) cp tests/writers/capture/files/*.rtrace tests/releases/*/*.rtrace "$corpus" ;;
   exec-time) cp tests/writers/compat/*.exec_time.json "$corpus" ;;
   box)
-    for file in tests/writers/live/black_box_v1/{state.json,definitions.jsonl,ring-*}; do
-      printf BOX: && cat "$file"
-    done >"$corpus/box"
+    for box in tests/writers/live/black_box_v?; do
+      for file in "$box"/{state.json,definitions.jsonl,ring-*}; do
+        printf BOX: && cat "$file"
+      done >"$corpus/${box##*/}"
+    done
     ;;
   *) echo "no parser is called $1" >&2 && exit 2 ;;
 esac

@@ -74,6 +74,12 @@ TEST_F(BlackBoxTest, AStoredVersion1BoxOpens) {
   ExpectThreeWholeRuns();
 }
 
+TEST_F(BlackBoxTest, AStoredVersion2BoxOpens) {
+  ASSERT_EQ(Recover(TESTS_FOLDER "/writers/live/black_box_v2"),
+            absl::OkStatus());
+  ExpectThreeWholeRuns();
+}
+
 TEST_F(BlackBoxTest, RingsThatHaveWrappedKeepOpenSpansAndRunNumbers) {
   EXPECT_EQ(RunChild(Host(1000, "kill")).status, 128 + SIGKILL);
   ASSERT_EQ(Recover(dir_.path()), absl::OkStatus());
@@ -134,7 +140,7 @@ TEST_F(BlackBoxTest, DamageIsSaidAndTheRestIsRead) {
   EXPECT_THAT(notes_,
               testing::Contains(testing::HasSubstr("jsonl:11: damaged")));
 
-  WriteFile(dir_.Path("state.json"), R"({"version":2})");
+  WriteFile(dir_.Path("state.json"), R"({"version":3})");
   EXPECT_THAT(std::string(Recover(dir_.path()).message()),
               testing::HasSubstr("needs a newer ringtrace"));
 }

@@ -190,21 +190,33 @@ void ParseBoxState(BoxValue state, BoxContent& box) {
 }
 
 // Returns false if `bytes` is no ring.
-bool LoadBoxRing(const std::string& bytes, BoxContent& box) {
+bool LoadBoxRing(const std::string& bytes, int64_t version, BoxContent& box) {
   // Records past the head may have been half written, over the oldest ones.
   constexpr uint32_t kUnpublished = 16;
+  constexpr size_t kLastWordAt = RingStore::kProducerEnd - sizeof(uint32_t);
+  const size_t slots_at =
+      version == 1 ? RingStore::kProducerEnd : RingStore::kSlotsAt;
   RingStore::Label label = {};
-  if (bytes.size() < RingStore::kSlotsAt) return false;
+  if (bytes.size() < RingStore::kProducerEnd) return false;
   std::memcpy(&label, bytes.data(), sizeof(label));
-  if (label.head_at == 0) return true;  // No thread ever used it.
-  const auto capacity =
-      Low32((bytes.size() - RingStore::kSlotsAt) / sizeof(Record));
+  if (label.tail_at == 0) return true;  // No thread ever used it.
+  if (bytes.size() < slots_at) return false;
+  const auto capacity = Low32((bytes.size() - slots_at) / sizeof(Record));
   if (capacity <= kUnpublished || (capacity & (capacity - 1)) != 0 ||
-      label.head_at > RingStore::kSlotsAt - sizeof(uint32_t)) {
+      std::max(label.tail_at, label.next_at) > kLastWordAt) {
     return false;
   }
-  uint32_t head = 0;
-  std::memcpy(&head, &bytes[label.head_at], sizeof(head));
+  const auto word_at = [&bytes](uint32_t at) {
+    uint32_t word = 0;
+    std::memcpy(&word, &bytes[at], sizeof(word));
+    return word;
+  };
+  // Version 1 has the head itself in that place.
+  uint32_t head = word_at(label.tail_at);
+  if (version != 1) {
+    head +=
+        Low32(word_at(label.next_at) / sizeof(Record) - head) & (capacity - 1);
+  }
   BoxedRing& ring = box.rings[label.number];
   const uint64_t written =
       ring.swept + Low32(head - label.first_position - ring.swept);
@@ -213,8 +225,7 @@ bool LoadBoxRing(const std::string& bytes, BoxContent& box) {
   ring.records.resize(kept);
   for (uint32_t i = 0; i < kept; ++i) {
     const uint32_t slot = (head - kept + i) & (capacity - 1);
-    std::memcpy(&ring.records[i],
-                &bytes[RingStore::kSlotsAt + slot * sizeof(Record)],
+    std::memcpy(&ring.records[i], &bytes[slots_at + slot * sizeof(Record)],
                 sizeof(Record));
   }
   // A ring that was idle for long has zeros in place of its older records.
@@ -239,9 +250,10 @@ absl::Status LoadBlackBox(const std::string& folder, BoxContent& box,
   std::string bytes;
   std::string path = folder + "/state.json";
   if (absl::Status read = ReadBoxFile(path, bytes); !read.ok()) return read;
+  int64_t version = 0;
   try {
     const BoxValue state = parser.parse(bytes);
-    const int64_t version = state["version"].get_int64().value();
+    version = state["version"].get_int64().value();
     if (version > black_box::kVersion) {
       return absl::UnimplementedError(absl::StrCat(path, ": version ", version,
                                                    " needs a newer ringtrace"));
@@ -274,7 +286,7 @@ absl::Status LoadBlackBox(const std::string& folder, BoxContent& box,
     path = absl::StrCat(folder, "/ring-", file);
     const absl::Status read = ReadBoxFile(path, bytes);
     if (absl::IsNotFound(read)) continue;
-    if (!read.ok() || !LoadBoxRing(bytes, box)) damaged(path);
+    if (!read.ok() || !LoadBoxRing(bytes, version, box)) damaged(path);
   }
   for (const auto& [index, ring] : box.rings) {
     if (ring.first + ring.records.size() >= ring.swept) continue;

@@ -10,10 +10,10 @@
 // Each thread writes Records into a ring of its own, and the flusher reads
 // them:
 //
-//           tail                head
+//           tail                next
 //   ... read | written, not read | reserved for ends | room | headroom ...
 //
-// The writer moves `head` and the reader `tail`. A scoped span reserves the
+// The writer moves `next` and the reader `tail`. A scoped span reserves the
 // slot for its end when it begins. `room` is what is left for new records, and
 // the headroom is kept for the ends of tokens, which may come on any thread.
 //
@@ -115,23 +115,27 @@ inline constexpr uint32_t kTokenStride = 8;
 inline constexpr uint32_t kTokenBlockSpan = 1U << 18;
 inline constexpr uint32_t kTokenSerials = kTokenBlockSpan - kTokenStride;
 
-// The writing side of a ring. Only `head` is read by another thread.
+// No guard has this lease, not even one with nothing to end, whose lease is 0.
+inline constexpr uint32_t kNoLease = 1;
+
+// The writing side of a ring. Only `next` is read by another thread.
 struct Cursor {
-  Record* slots;
-  // From this tick on, run and op edges go to the library for a usage sample.
-  uint64_t sample_at;
-  uint32_t head;
-  uint32_t mask;
+  // The next slot is at `next & wrap`. The slots begin at a multiple of twice
+  // their size, so clearing one bit leads from their end back to their start.
+  uintptr_t next = 0;
+  uintptr_t wrap = 0;
+  // From this tick on, an op begins in the library, for a usage sample.
+  uint64_t sample_at = 0;
   // Slots known to be free and not reserved. Below 0, headroom is in use.
-  int32_t room;
+  int32_t room = 0;
   // The Start that the ring belongs to, and a number for this thread's use of
-  // it. Both are 0 if inlined code must not write.
-  uint32_t generation;
-  uint32_t lease;
-  // These need ringtrace_cursor_v2. The id of the next token, or the last id of
-  // a block if that is used up; and how many of the block's have ended here.
-  uint32_t next_token;
-  uint32_t ended_tokens;
+  // it. They stay as they are here if inlined code must not write.
+  uint32_t generation = 0;
+  uint32_t lease = kNoLease;
+  // The id of the next token, or the last id of a block if that is used up; and
+  // how many of the block's have ended here.
+  uint32_t next_token = 0;
+  uint32_t ended_tokens = 0;
 };
 
 // What the library needs to end a scoped run.
@@ -143,19 +147,18 @@ struct RunFrame {
 };
 
 static_assert(sizeof(Record) == 16 && offsetof(Record, arg) == 12);
-static_assert(offsetof(Cursor, lease) == offsetof(Cursor, sample_at) + 24);
-static_assert(offsetof(Cursor, ended_tokens) == offsetof(Cursor, lease) + 8);
+static_assert(offsetof(Cursor, ended_tokens) == 2 * sizeof(uintptr_t) + 24);
 static_assert(sizeof(RunFrame) == 32 && offsetof(RunFrame, lease) == 12);
 
 extern "C" {
 
-// Never null: a thread without a ring points to a cursor of zeros.
-RINGTRACE_API extern __thread Cursor* ringtrace_cursor_v1
+// Never null: a thread without a ring has a cursor that takes no record.
+RINGTRACE_API extern __thread Cursor* ringtrace_cursor_v2
     __attribute__((tls_model("initial-exec")));
 
-// The same variable. A program that uses it will not load with a library whose
-// cursors are too short for it.
-RINGTRACE_API extern __thread Cursor* ringtrace_cursor_v2
+// Code that was inlined from the headers of 0.1.0 looks here for a cursor of
+// another layout. It finds zeros, and so calls the library for each event.
+RINGTRACE_API extern __thread const uint64_t* ringtrace_cursor_v1
     __attribute__((tls_model("initial-exec")));
 
 // The current Start, or 0 while nothing is recorded.
@@ -170,6 +173,11 @@ RINGTRACE_API void ringtrace_step_v1(uint32_t generation, uint32_t tag,
 RINGTRACE_API void ringtrace_enter_run_v1(ringtrace_subgraph subgraph,
                                           RunFrame* frame) noexcept;
 RINGTRACE_API void ringtrace_leave_run_v1(const RunFrame* frame) noexcept;
+// Begins a kOpenScope or kOpenOp. Returns its token, the generation on top.
+RINGTRACE_API uint64_t ringtrace_open_v2(uint32_t generation, uint32_t tag,
+                                         uint32_t run) noexcept;
+RINGTRACE_API void ringtrace_close_v2(uint32_t generation,
+                                      uint32_t token) noexcept;
 // Writes a point event, with the time in its first record.
 RINGTRACE_API void ringtrace_point_v1(uint32_t generation,
                                       const Record* records,

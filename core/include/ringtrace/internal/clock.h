@@ -1,4 +1,4 @@
-// What inlined code needs of this architecture: ReadTicks and ClaimAhead.
+// ReadTicks, for this architecture.
 
 #ifndef RINGTRACE_INTERNAL_CLOCK_H_
 #define RINGTRACE_INTERNAL_CLOCK_H_

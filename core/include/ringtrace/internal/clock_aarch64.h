@@ -14,9 +14,6 @@ RINGTRACE_INTERNAL_INLINE uint64_t ReadTicks() {
   return ticks;
 }
 
-// Whether a prefetch pays here has not been measured.
-RINGTRACE_INTERNAL_INLINE void ClaimAhead(const void* /*address*/) {}
-
 }  // namespace ringtrace::internal
 
 #endif  // RINGTRACE_INTERNAL_CLOCK_AARCH64_H_

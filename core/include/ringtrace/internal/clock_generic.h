@@ -16,8 +16,6 @@ RINGTRACE_INTERNAL_INLINE uint64_t ReadTicks() {
          static_cast<uint32_t>(now.tv_nsec);
 }
 
-RINGTRACE_INTERNAL_INLINE void ClaimAhead(const void* /*address*/) {}
-
 }  // namespace ringtrace::internal
 
 #endif  // RINGTRACE_INTERNAL_CLOCK_GENERIC_H_

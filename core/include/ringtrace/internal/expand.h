@@ -19,6 +19,7 @@
 #define RINGTRACE_INTERNAL_SITE(name) \
   ::ringtrace::internal::Site<(#name)[0] == '"'>
 
+// The inlined guards are not const, or GCC would keep them in memory.
 // NOLINTBEGIN(bugprone-macro-parentheses): some arguments are declared here.
 #if RINGTRACE_INTERNAL_LEVEL >= 1
 #define RINGTRACE_INTERNAL_RUN(variable, subgraph, guard) \
@@ -34,7 +35,7 @@
 #if RINGTRACE_INTERNAL_LEVEL >= 2
 #define RINGTRACE_INTERNAL_IF_2(call) call
 #define RINGTRACE_INTERNAL_OP(run, op, guard) \
-  const ::ringtrace::internal::OpGuard guard { run, op }
+  ::ringtrace::internal::OpGuard guard { run, op }
 #else
 #define RINGTRACE_INTERNAL_IF_2(call) RINGTRACE_INTERNAL_SKIP(call)
 #define RINGTRACE_INTERNAL_OP(run, op, guard) \
@@ -51,7 +52,7 @@
   } while (false)
 #define RINGTRACE_INTERNAL_SCOPE(name, guard)                                 \
   static RINGTRACE_INTERNAL_SITE(name) RINGTRACE_INTERNAL_JOIN(guard, _site); \
-  const ::ringtrace::internal::ScopeGuard guard {                             \
+  ::ringtrace::internal::ScopeGuard guard {                                   \
     RINGTRACE_INTERNAL_JOIN(guard, _site), name                               \
   }
 #else

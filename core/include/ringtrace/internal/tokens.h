@@ -1,5 +1,4 @@
-// The inlined part of Begin and End, which the C API shares. Each Try function
-// does the common case, or does nothing and returns false.
+// The inlined part of Begin and End, which the C API shares.
 
 #ifndef RINGTRACE_INTERNAL_TOKENS_H_
 #define RINGTRACE_INTERNAL_TOKENS_H_
@@ -8,81 +7,65 @@
 
 #include "ringtrace/c.h"
 #include "ringtrace/internal/abi.h"
-#include "ringtrace/internal/clock.h"
+#include "ringtrace/internal/appender.h"
 #include "ringtrace/internal/mode.h"
 #include "ringtrace/internal/write.h"
 
 namespace ringtrace::internal {
 
-RINGTRACE_INTERNAL_INLINE bool HasTokenLeft(const Cursor* cursor) {
-  return (cursor->next_token & kTokenSerials) != kTokenSerials;
+RINGTRACE_INTERNAL_INLINE bool HasTokenLeft(const Cursor& cursor) {
+  return RINGTRACE_INTERNAL_LIKELY((cursor.next_token & kTokenSerials) !=
+                                   kTokenSerials);
 }
 
-// `run.generation` is not 0.
-RINGTRACE_INTERNAL_INLINE bool TryBeginOp(ringtrace_token run, ringtrace_op op,
-                                          ringtrace_token& token) {
-  Cursor* const cursor = ringtrace_cursor_v2;
-  if (!RINGTRACE_INTERNAL_LIKELY(cursor->generation == run.generation &&
-                                 cursor->room >= 2 && HasTokenLeft(cursor))) {
-    return false;
-  }
-  token = {cursor->next_token, run.generation};
-  const uint64_t now = ReadTicks();
-  if (!RINGTRACE_INTERNAL_LIKELY(now < cursor->sample_at)) return false;
-  cursor->next_token = token.id + kTokenStride;
-  cursor->room -= 2;
-  Put(cursor, Record{now, Tag(Kind::kOpenOp, op.id), run.id},
-      More(0, 0, token.id));
-  return true;
-}
-
-// `generation` is not 0.
-RINGTRACE_INTERNAL_INLINE bool TryBeginScope(uint32_t generation,
-                                             ringtrace_name name,
-                                             ringtrace_token& token) {
-  Cursor* const cursor = ringtrace_cursor_v2;
-  if (!RINGTRACE_INTERNAL_LIKELY(cursor->generation == generation &&
-                                 cursor->room >= 1 && HasTokenLeft(cursor))) {
-    return false;
-  }
-  token = {cursor->next_token, generation};
-  cursor->next_token = token.id + kTokenStride;
-  --cursor->room;
-  Put(cursor, Record{ReadTicks(), Tag(Kind::kOpenScope, name.id), token.id});
-  return true;
-}
-
-// `token.generation` is not 0. The common token is of this ring's block, and
-// has none of the bits that mark a run or a usage sample.
-RINGTRACE_INTERNAL_INLINE bool TryEnd(ringtrace_token token) {
-  Cursor* const cursor = ringtrace_cursor_v2;
-  if (!RINGTRACE_INTERNAL_LIKELY(
-          cursor->generation == token.generation && cursor->room >= 1 &&
-          ((token.id ^ cursor->next_token) & ~kTokenSerials) == 0)) {
-    return false;
-  }
-  ++cursor->ended_tokens;
-  --cursor->room;
-  Put(cursor, Record{ReadTicks(), Tag(Kind::kClose), token.id});
-  return true;
+// A token as the library's slow paths return it. A struct would make GCC pack
+// the common case's into a vector register too.
+RINGTRACE_INTERNAL_INLINE ringtrace_token TokenOf(uint64_t both) {
+  return {static_cast<uint32_t>(both), static_cast<uint32_t>(both >> 32)};
 }
 
 RINGTRACE_INTERNAL_INLINE ringtrace_token BeginOp(ringtrace_token run,
                                                   ringtrace_op op) {
-  ringtrace_token token = {};
-  if (run.generation == 0 || TryBeginOp(run, op, token)) return token;
-  return ringtrace_begin_op(run, op);
+  if (run.generation == 0) return {};
+  const uint32_t tag = Tag(Kind::kOpenOp, op.id);
+  Appender ring;
+  const uint32_t id = ring.seen().next_token;
+  if (HasTokenLeft(ring.seen()) &&
+      TryPutOp(ring, run.generation, 2, tag, run.id, More(0, 0, id))) {
+    ring.cursor().next_token = id + kTokenStride;
+    return {id, run.generation};
+  }
+  return TokenOf(ringtrace_open_v2(run.generation, tag, run.id));
 }
 
 RINGTRACE_INTERNAL_INLINE ringtrace_token BeginScope(ringtrace_name name) {
   const uint32_t generation = Generation();
-  ringtrace_token token = {};
-  if (generation == 0 || TryBeginScope(generation, name, token)) return token;
-  return ringtrace_begin_scope(name);
+  if (generation == 0) return {};
+  const uint32_t tag = Tag(Kind::kOpenScope, name.id);
+  Appender ring;
+  const uint32_t id = ring.seen().next_token;
+  if (ring.Takes(generation) && HasTokenLeft(ring.seen()) && ring.TakeRoom(1)) {
+    ring.cursor().next_token = id + kTokenStride;
+    ring.PutNow(tag, id);
+    return {id, generation};
+  }
+  return TokenOf(ringtrace_open_v2(generation, tag, 0));
 }
 
+// The common token is of this ring's block, and has none of the bits that mark
+// a run or a usage sample.
 RINGTRACE_INTERNAL_INLINE void EndToken(ringtrace_token token) {
-  if (token.generation != 0 && !TryEnd(token)) ringtrace_end(token);
+  if (token.generation == 0) return;
+  Appender ring;
+  if (ring.Takes(token.generation) &&
+      RINGTRACE_INTERNAL_LIKELY(
+          ((token.id ^ ring.seen().next_token) & ~kTokenSerials) == 0) &&
+      ring.TakeRoom(1)) {
+    ring.cursor().ended_tokens = ring.seen().ended_tokens + 1;
+    ring.PutEndNow(Kind::kClose, token.id);
+  } else {
+    ringtrace_close_v2(token.generation, token.id);
+  }
 }
 
 }  // namespace ringtrace::internal

@@ -9,6 +9,7 @@
 
 #include "ringtrace/handles.h"
 #include "ringtrace/internal/abi.h"
+#include "ringtrace/internal/appender.h"
 #include "ringtrace/internal/clock.h"
 #include "ringtrace/internal/mode.h"
 
@@ -17,20 +18,6 @@ namespace ringtrace::internal {
 // Relaxed: a thread that sees a new value takes a lock before it uses a ring.
 RINGTRACE_INTERNAL_INLINE uint32_t Generation() {
   return __atomic_load_n(&ringtrace_generation_v1, __ATOMIC_RELAXED);
-}
-
-// Appends records, for which there must be room, and publishes them together.
-template <typename... Records>
-RINGTRACE_INTERNAL_INLINE void Put(Cursor* cursor, Records... records) {
-  Record* const slots = cursor->slots;
-  const uint32_t mask = cursor->mask;
-  uint32_t head = cursor->head;
-  // The flusher had the ring's lines last. A store that waits for one would
-  // hold up all of the host's stores behind it.
-  ClaimAhead(&slots[head & mask]);
-  ((slots[head++ & mask] = records), ...);
-  // Pairs with the acquire load in Ring::Head.
-  __atomic_store_n(&cursor->head, head, __ATOMIC_RELEASE);
 }
 
 RINGTRACE_INTERNAL_INLINE constexpr Record More(uint64_t value, uint32_t id = 0,
@@ -43,11 +30,9 @@ template <typename... Records>
 RINGTRACE_INTERNAL_INLINE void Point(uint32_t generation, uint32_t tag,
                                      uint32_t arg, Records... more) {
   constexpr int32_t kCount = 1 + sizeof...(more);
-  Cursor* const cursor = ringtrace_cursor_v1;
-  if (RINGTRACE_INTERNAL_LIKELY(cursor->generation == generation &&
-                                cursor->room >= kCount)) {
-    cursor->room -= kCount;
-    Put(cursor, Record{ReadTicks(), tag, arg}, more...);
+  Appender ring;
+  if (ring.Takes(generation) && ring.TakeRoom(kCount)) {
+    ring.PutNow(tag, arg, more...);
   } else {
     const Record records[] = {Record{0, tag, arg}, more...};
     ringtrace_point_v1(generation, records, kCount);
@@ -79,93 +64,94 @@ struct Site {
   uint32_t id;
 };
 
+// For what is not used while nothing is recorded. Unlike 0, it costs nothing.
+RINGTRACE_INTERNAL_INLINE uint32_t AnyValue() {
+  uint32_t value = 0;
+  __asm__ __volatile__("" : "=r"(value));
+  return value;
+}
+
+// The end of a scope or an op. `lease` is 0 if its begin was not recorded.
+RINGTRACE_INTERNAL_INLINE void Leave(uint32_t lease, uint32_t tag) {
+  Appender ring;
+  if (RINGTRACE_INTERNAL_LIKELY(ring.seen().lease == lease)) {
+    ring.PutEndNow(Kind::kEnd, tag);
+  } else if (lease != 0) {
+    ringtrace_leave_v1(lease, tag);
+  }
+}
+
 class ScopeGuard {
  public:
   template <typename Site, typename T>
-  RINGTRACE_INTERNAL_INLINE ScopeGuard(Site& site, const T& name) {
-    const uint32_t generation = Generation();
-    if (generation == 0) return;
+  RINGTRACE_INTERNAL_INLINE ScopeGuard(Site& site, const T& name)
+      : lease_(Generation()) {
+    if (lease_ == 0) return;
     tag_ = Tag(Kind::kScope, site.Id(name));
-    Cursor* const cursor = ringtrace_cursor_v1;
-    if (RINGTRACE_INTERNAL_LIKELY(cursor->generation == generation &&
-                                  cursor->room >= 2)) {
-      cursor->room -= 2;
-      lease_ = cursor->lease;
-      Put(cursor, Record{ReadTicks(), tag_, 0});
+    Appender ring;
+    if (ring.Takes(lease_) && ring.TakeRoom(2)) {
+      ring.PutNow(tag_, 0);
+      lease_ = ring.seen().lease;
     } else {
-      lease_ = ringtrace_enter_v1(generation, tag_, 0);
+      lease_ = ringtrace_enter_v1(lease_, tag_, 0);
     }
   }
   ScopeGuard(const ScopeGuard&) = delete;
   ScopeGuard& operator=(const ScopeGuard&) = delete;
 
-  RINGTRACE_INTERNAL_INLINE ~ScopeGuard() {
-    if (lease_ == 0) return;
-    Cursor* const cursor = ringtrace_cursor_v1;
-    if (RINGTRACE_INTERNAL_LIKELY(cursor->lease == lease_)) {
-      Put(cursor, Record{ReadTicks(), Tag(Kind::kEnd), tag_});
-    } else {
-      ringtrace_leave_v1(lease_, tag_);
-    }
-  }
+  RINGTRACE_INTERNAL_INLINE ~ScopeGuard() { Leave(lease_, tag_); }
 
  private:
-  uint32_t tag_ = 0;
-  uint32_t lease_ = 0;
+  // The generation until the span has begun, so that both are one 0 when idle.
+  uint32_t lease_;
+  uint32_t tag_ = AnyValue();
 };
 
-// Writes an op edge and returns true, unless a usage sample is due.
-RINGTRACE_INTERNAL_INLINE bool PutUnsampled(Cursor* cursor, int32_t slots,
-                                            uint32_t tag, uint32_t arg) {
+// Writes the begin of an op and returns true, unless the library has to.
+template <typename... Records>
+RINGTRACE_INTERNAL_INLINE bool TryPutOp(const Appender& ring,
+                                        uint32_t generation, int32_t slots,
+                                        uint32_t tag, uint32_t run,
+                                        Records... more) {
+  if (!ring.Takes(generation)) return false;
   const uint64_t now = ReadTicks();
-  if (!RINGTRACE_INTERNAL_LIKELY(now < cursor->sample_at)) return false;
-  cursor->room -= slots;
-  Put(cursor, Record{now, tag, arg});
+  if (!RINGTRACE_INTERNAL_LIKELY(now < ring.seen().sample_at) ||
+      !ring.TakeRoom(slots)) {
+    return false;
+  }
+  ring.Put(Record{now, tag, run}, more...);
   return true;
 }
 
 class OpGuard {
  public:
-  RINGTRACE_INTERNAL_INLINE OpGuard(Run handle, Op op)
-      : tag_(Tag(Kind::kOp, Raw::Of(op).id)) {
-    const ringtrace_token run = Raw::Of(handle);
-    if (run.generation == 0) return;
-    Cursor* const cursor = ringtrace_cursor_v1;
-    if (RINGTRACE_INTERNAL_LIKELY(cursor->generation == run.generation &&
-                                  cursor->room >= 2 &&
-                                  PutUnsampled(cursor, 2, tag_, run.id))) {
-      lease_ = cursor->lease;
-    } else {
-      lease_ = ringtrace_enter_v1(run.generation, tag_, run.id);
-    }
+  RINGTRACE_INTERNAL_INLINE OpGuard(Run run, Op op)
+      : lease_(Raw::Of(run).generation) {
+    if (lease_ == 0) return;
+    tag_ = Tag(Kind::kOp, Raw::Of(op).id);
+    const uint32_t id = Raw::Of(run).id;
+    Appender ring;
+    lease_ = TryPutOp(ring, lease_, 2, tag_, id)
+                 ? ring.seen().lease
+                 : ringtrace_enter_v1(lease_, tag_, id);
   }
   OpGuard(const OpGuard&) = delete;
   OpGuard& operator=(const OpGuard&) = delete;
 
-  RINGTRACE_INTERNAL_INLINE ~OpGuard() {
-    if (lease_ == 0) return;
-    Cursor* const cursor = ringtrace_cursor_v1;
-    if (!RINGTRACE_INTERNAL_LIKELY(
-            cursor->lease == lease_ &&
-            PutUnsampled(cursor, 0, Tag(Kind::kEnd), tag_))) {
-      ringtrace_leave_v1(lease_, tag_);
-    }
-  }
+  RINGTRACE_INTERNAL_INLINE ~OpGuard() { Leave(lease_, tag_); }
 
  private:
-  uint32_t tag_;
-  uint32_t lease_ = 0;
+  uint32_t lease_;
+  uint32_t tag_ = AnyValue();
 };
 
-RINGTRACE_INTERNAL_INLINE void Step(Run handle, Op op) {
-  const ringtrace_token run = Raw::Of(handle);
-  if (run.generation == 0) return;
+RINGTRACE_INTERNAL_INLINE void Step(Run run, Op op) {
+  const uint32_t generation = Raw::Of(run).generation;
+  if (generation == 0) return;
   const uint32_t tag = Tag(Kind::kStep, Raw::Of(op).id);
-  Cursor* const cursor = ringtrace_cursor_v1;
-  if (!RINGTRACE_INTERNAL_LIKELY(cursor->generation == run.generation &&
-                                 cursor->room >= 1 &&
-                                 PutUnsampled(cursor, 1, tag, run.id))) {
-    ringtrace_step_v1(run.generation, tag, run.id);
+  const uint32_t id = Raw::Of(run).id;
+  if (!TryPutOp(Appender(), generation, 1, tag, id)) {
+    ringtrace_step_v1(generation, tag, id);
   }
 }
 
