@@ -23,6 +23,8 @@ char* PutDuration(char* out, int64_t begin_ns, int64_t end_ns) {
   }
   uint64_t scale = 10000;
   for (int decimals = 4; decimals <= 18; ++decimals, scale *= 10) {
+    // So few decimals would give `exact` again.
+    if (std::abs(gap - exact) * static_cast<double>(scale) < 0.4) continue;
     const double units = std::rint(gap * static_cast<double>(scale));
     if (units >= kLargestExact) break;
     const double read = units / static_cast<double>(scale);

@@ -2,7 +2,6 @@
 // Perfetto. One event to a line.
 
 #include <cmath>
-#include <cstring>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,6 +16,7 @@
 #include "writers/text/op_text.h"
 #include "writers/timeline/lanes.h"
 #include "writers/timeline/parted_file.h"
+#include "writers/timeline/put_text.h"
 #include "writers/timeline/tie_order.h"
 #include "writers/timeline/timeline.h"
 #include "writers/writer.h"
@@ -25,17 +25,6 @@ namespace ringtrace::internal {
 namespace {
 
 constexpr absl::string_view kChromeSuffix = ".chrome.json";
-
-template <size_t N>
-char* PutLiteral(char* out, const char (&text)[N]) {
-  std::memcpy(out, text, N - 1);
-  return out + N - 1;
-}
-
-char* PutText(char* out, absl::string_view text) {
-  std::memcpy(out, text.data(), text.size());
-  return out + text.size();
-}
 
 // What is the same in all events of one op, subgraph or name.
 struct ChromeFragments {
@@ -119,7 +108,6 @@ class ChromeWriter final : public TimelineWriter {
                    absl::string_view arg, absl::string_view value);
 
   std::string text_;
-  std::vector<char> line_;  // Where the event of a span is put together.
   MicrosSeries begins_;
   ChromeRunArgs run_args_;
   TieOrder ties_{size_t{256} << 10};
@@ -264,10 +252,10 @@ void ChromeWriter::OnSpan(const SpanEvent& span) {
   last_end_ns_ = std::max(last_end_ns_, span.end_ns);
   const ChromeFragments& fragments = FragmentsOf(span);
 
-  const size_t longest =
-      fragments.head.size() + fragments.args.size() + kScratchBytes;
-  if (line_.size() < longest) line_.resize(longest);
-  char* end = PutText(PutText(line_.data(), fragments.head), place_);
+  const size_t start = text_.size();
+  text_.append(fragments.head.size() + fragments.args.size() + kScratchBytes,
+               0);
+  char* end = PutText(PutText(&text_[start], fragments.head), place_);
   end = begins_.Put(end, span.begin_ns);
   end = PutDuration(PutLiteral(end, ",\"dur\":"), span.begin_ns, span.end_ns);
   end = PutText(PutLiteral(end, ",\"args\":{"), run_args_.Of(span.run));
@@ -294,8 +282,7 @@ void ChromeWriter::OnSpan(const SpanEvent& span) {
   }
 
   end = PutLiteral(PutText(end, fragments.args), "}}");
-  const size_t start = text_.size();
-  text_.append(line_.data(), static_cast<size_t>(end - line_.data()));
+  text_.erase(static_cast<size_t>(end - text_.data()));
   ties_.Arrange(span, text_, start);
 }
 

@@ -6,9 +6,11 @@
 // children's. Spans arrive the other way round: when they end, children first.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <initializer_list>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -20,6 +22,7 @@
 #include "writers/text/op_text.h"
 #include "writers/timeline/lanes.h"
 #include "writers/timeline/perfetto_fields.h"
+#include "writers/timeline/perfetto_packets.h"
 #include "writers/timeline/tie_order.h"
 #include "writers/timeline/timeline.h"
 #include "writers/writer.h"
@@ -34,88 +37,17 @@ constexpr absl::string_view kSuffix = ".pftrace";
 constexpr uint64_t kCounterUuids = uint64_t{1} << 63;
 constexpr uint64_t kStatusUuid = ~uint64_t{0};
 
-// Interned ids, in the order of the texts in BeginPart.
-enum class Category : uint8_t {
-  kRun = 1,
-  kOp,
-  kScope,
-  kInstant,
-  kPacket,
-  kOffCore
-};
-enum class Arg : uint8_t { kSession = 1, kSubgraph, kRun, kBackend, kType };
-
-template <typename Fill>
-void AddPacket(std::string& out, uint32_t flags, Fill fill) {
-  Message<File> file(out);
-  Message<Packet> packet(file, File::kPacket);
-  packet.add_uint32(Packet::kSequenceId, 1);
-  if (flags != 0) packet.add_uint32(Packet::kSequenceFlags, flags);
-  fill(packet);
-}
-
-template <typename Fill>
-void AddEvent(std::string& out, int64_t ns, EventType type, uint64_t uuid,
-              Fill fill) {
-  AddPacket(out, kNeedsState, [&](Message<Packet>& packet) {
-    packet.add_int64(Packet::kTimestamp, ns);
-    Message<Event> event(packet, Packet::kTrackEvent);
-    event.add_enum(Event::kType, static_cast<int32_t>(type));
-    event.add_uint64(Event::kTrackUuid, uuid);
-    fill(event);
-  });
-}
-
-template <typename Fill>
-void AddTrack(std::string& out, uint64_t uuid, Fill fill) {
-  AddPacket(out, 0, [&](Message<Packet>& packet) {
-    Message<Descriptor> track(packet, Packet::kTrackDescriptor);
-    track.add_uint64(Descriptor::kUuid, uuid);
-    fill(track);
-  });
-}
-
-// Gives `texts` the ids from `id` on.
-void Intern(std::string& out, Interned kind, uint64_t id,
-            std::initializer_list<absl::string_view> texts) {
-  AddPacket(out, kNeedsState, [&](Message<Packet>& packet) {
-    Message<Interned> interned(packet, Packet::kInternedData);
-    for (const absl::string_view text : texts) {
-      Message<InternedText> entry(interned, kind);
-      entry.add_uint64(InternedText::kId, id++);
-      entry.add_string(InternedText::kText, text.data(), text.size());
-    }
-  });
-}
-
-template <typename Name, typename Value>
-void Annotate(Message<Event>& event, const Name& name, const Value& value) {
-  Message<Annotation> annotation(event, Event::kAnnotation);
-  if constexpr (std::is_same_v<Name, Arg>) {
-    annotation.add_uint32(Annotation::kNameId, static_cast<uint32_t>(name));
-  } else {
-    const absl::string_view text = name;
-    annotation.add_string(Annotation::kName, text.data(), text.size());
-  }
-  if constexpr (std::is_same_v<Value, bool>) {
-    annotation.add_bool(Annotation::kBool, value);
-  } else if constexpr (std::is_integral_v<Value>) {
-    annotation.add_uint64(Annotation::kUint, static_cast<uint64_t>(value));
-  } else {
-    annotation.add_string(Annotation::kString, value);
-  }
-}
-
-void Label(Message<Event>& event, Category category, uint64_t name,
-           const RunInfo* run) {
+void Label(Message<Event>& event, Category category, uint64_t name) {
   event.add_uint32(Event::kCategoryId, static_cast<uint32_t>(category));
   event.add_uint64(Event::kNameId, name);
-  if (run == nullptr) return;
-  Annotate(event, Arg::kSession, run->session);
-  Annotate(event, Arg::kSubgraph, run->subgraph->index);
-  Annotate(event, Arg::kRun, run->number);
-  if (run->warmup) Annotate(event, "warmup", true);
 }
+
+// The fields that are the same in all spans of one op, subgraph or name.
+struct SpanFields {
+  int64_t part = 0;  // The last that was told its name.
+  std::string label;
+  std::string args;
+};
 
 class Writer final : public TimelineWriter {
  public:
@@ -136,7 +68,7 @@ class Writer final : public TimelineWriter {
   void BeginPart();
   // All that is ready, for the caller to write and clear.
   std::string& Join();
-  std::string Trailer(bool complete, bool continues = false) const;
+  std::string Trailer(bool complete, bool continues = false);
 
   // These return an id, after telling this part what it means.
   uint64_t Describe(const Lane& lane);
@@ -152,8 +84,15 @@ class Writer final : public TimelineWriter {
   uint64_t NameId(const NameDef& name) {
     return NameId(SpanKind::kScope, name.slot, [&] { return name.text; });
   }
-  uint64_t NameId(const SpanEvent& span);
-  void AnnotateOp(Message<Event>& event, const OpDef& op);
+  const SpanFields& FieldsOf(const SpanEvent& span);
+  // The annotations that name a run, which may be null.
+  const std::string& FieldsOf(const RunInfo* run);
+
+  template <typename Fill>
+  void AddEvent(std::string& out, int64_t ns, EventType type, uint64_t uuid,
+                Fill fill) {
+    events_.Add(out, ns, type, uuid, Encode(fill));
+  }
 
   std::string early_;  // Packets that keep the order of their arrival.
   // Begins and arrows. They follow all early packets, also those of a run that
@@ -164,12 +103,16 @@ class Writer final : public TimelineWriter {
   TieOrder ties_{size_t{4} << 20};
   int64_t last_ns_ = 0;
   std::string end_;
-  BySlot<std::vector<std::pair<std::string, std::string>>> op_args_;
+  EventEncoder events_;
+  std::array<BySlot<SpanFields>, 3> span_fields_;  // By kind.
+  uint64_t run_serial_ = 0;
+  std::string run_fields_;
 
   // What the current part has been told.
   HashSet<uint64_t> names_;
   HashSet<uint32_t> lane_pids_;
   HashMap<uint64_t, const char*> track_labels_;
+  std::pair<uint64_t, const char*> last_track_;  // One of those.
   HashMap<uint64_t, CounterStats::Value> counter_values_;
 };
 
@@ -200,6 +143,7 @@ void Writer::BeginPart() {
   names_.clear();
   lane_pids_.clear();
   track_labels_.clear();
+  last_track_ = {};
   counter_values_.clear();
   std::string& out = early_;
   AddPacket(out, 0, [](Message<Packet>& packet) {
@@ -224,7 +168,7 @@ void Writer::BeginPart() {
 }
 
 // A last instant, which says what is missing.
-std::string Writer::Trailer(bool complete, bool continues) const {
+std::string Writer::Trailer(bool complete, bool continues) {
   std::string packet;
   AddEvent(packet, last_ns_ != 0 ? last_ns_ : trace_.now_ns,
            EventType::kInstant, kStatusUuid, [&](Message<Event>& event) {
@@ -258,6 +202,8 @@ uint64_t Writer::Describe(const Track& track) {
   // To Perfetto, thread 0 is the kernel's idle task.
   const uint32_t tid = track.tid != 0 ? track.tid : track.lane.pid;
   const uint64_t uuid = uint64_t{track.lane.pid} << 32 | tid;
+  const std::pair named(uuid, track.label.data());
+  if (std::exchange(last_track_, named) == named) return uuid;
   if (track_labels_.size() >= kMaxNamedTracks) track_labels_.clear();
   const char*& label = track_labels_[uuid];
   if (label == track.label.data()) return uuid;
@@ -272,61 +218,88 @@ uint64_t Writer::Describe(const Track& track) {
   return uuid;
 }
 
-uint64_t Writer::NameId(const SpanEvent& span) {
-  if (span.kind == SpanKind::kScope) return NameId(*span.name);
-  if (span.kind == SpanKind::kOp) {
-    return NameId(span.kind, span.op->slot, [&] { return span.op->label; });
-  }
-  const SubgraphDef& subgraph = *span.run->subgraph;
-  return NameId(span.kind, subgraph.slot,
-                [&] { return SubgraphTitle(subgraph); });
+const SpanFields& Writer::FieldsOf(const SpanEvent& span) {
+  const OpDef* const op = span.kind == SpanKind::kOp ? span.op : nullptr;
+  const bool is_run = span.kind == SpanKind::kRun;
+  const uint32_t slot = op       ? op->slot
+                        : is_run ? span.run->subgraph->slot
+                                 : span.name->slot;
+  SpanFields& fields = span_fields_[static_cast<size_t>(span.kind)][slot];
+  if (std::exchange(fields.part, file_.part()) == file_.part()) return fields;
+  const uint64_t name = NameId(span.kind, slot, [&] {
+    return op       ? op->label
+           : is_run ? SubgraphTitle(*span.run->subgraph)
+                    : span.name->text;
+  });
+  fields.label = Encode([&](Message<Event>& event) {
+    Label(event,
+          op       ? Category::kOp
+          : is_run ? Category::kRun
+                   : Category::kScope,
+          name);
+  });
+  if (op == nullptr) return fields;
+  fields.args = Encode([op](Message<Event>& event) {
+    Annotate(event, Arg::kBackend, op->backend);
+    if (op->type != op->name) Annotate(event, Arg::kType, op->type);
+    for (const auto& [key, text] : TimelineArgs(*op))
+      Annotate(event, key, text);
+    if (op->flops > 0) Annotate(event, "flops", op->flops);
+  });
+  return fields;
 }
 
-void Writer::AnnotateOp(Message<Event>& event, const OpDef& op) {
-  Annotate(event, Arg::kBackend, op.backend);
-  if (op.type != op.name) Annotate(event, Arg::kType, op.type);
-  auto& args = op_args_[op.slot];
-  if (args.empty()) args = TimelineArgs(op);
-  for (const auto& [name, text] : args) Annotate(event, name, text);
-  if (op.flops > 0) Annotate(event, "flops", op.flops);
+const std::string& Writer::FieldsOf(const RunInfo* run) {
+  const uint64_t serial = run ? run->serial : 0;
+  if (std::exchange(run_serial_, serial) == serial) return run_fields_;
+  run_fields_.clear();
+  if (run == nullptr) return run_fields_;
+  Message<Event> event(run_fields_);
+  Annotate(event, Arg::kSession, run->session);
+  Annotate(event, Arg::kSubgraph, run->subgraph->index);
+  Annotate(event, Arg::kRun, run->number);
+  if (run->warmup) Annotate(event, "warmup", true);
+  return run_fields_;
+}
+
+void AnnotateUnusual(const SpanEvent& span, std::string& out) {
+  Message<Event> event(out);
+  if (span.kind == SpanKind::kRun && span.run->items > 0) {
+    Annotate(event, "items", span.run->items);
+  }
+  if (const char* detail = DetailName(span)) {
+    Annotate(event, "detail", std::string(detail));
+  }
+  if (span.placement == Placement::kDetached) {
+    Annotate(event, "thread", span.thread->tid);
+  }
+  if (span.ending == Ending::kUnfinished) {
+    Annotate(event, "unfinished", true);
+  } else if (span.ending == Ending::kClockStep) {
+    Annotate(event, "clock_step", true);
+  } else if (span.ending == Ending::kCut) {
+    Annotate(event, "cut", true);
+  }
 }
 
 void Writer::OnSpan(const SpanEvent& span) {
   if (span.averaged != 0 || Sheds() || !Prepare(span.end_ns)) return;
   const uint64_t uuid = Describe(lanes_.Place(span));
-  const uint64_t name = NameId(span);
-  const Category category = span.kind == SpanKind::kRun  ? Category::kRun
-                            : span.kind == SpanKind::kOp ? Category::kOp
-                                                         : Category::kScope;
+  const SpanFields& fields = FieldsOf(span);
+  std::string unusual;
+  if (span.kind == SpanKind::kRun || span.ending != Ending::kEnded ||
+      span.placement == Placement::kDetached) {
+    AnnotateUnusual(span, unusual);
+  }
   // An empty span may be the last child of one that ends at the same time.
   const bool empty = span.duration_ns() == 0;
   std::string& out = empty && !TieOrder::MustWait(span) ? early_ : late_;
   const size_t start = out.size();
-  AddEvent(out, span.begin_ns, EventType::kBegin, uuid,
-           [&](Message<Event>& event) {
-             Label(event, category, name, span.run);
-             if (span.kind == SpanKind::kOp) AnnotateOp(event, *span.op);
-             if (span.kind == SpanKind::kRun && span.run->items > 0) {
-               Annotate(event, "items", span.run->items);
-             }
-             if (const char* detail = DetailName(span)) {
-               Annotate(event, "detail", std::string(detail));
-             }
-             if (span.placement == Placement::kDetached) {
-               Annotate(event, "thread", span.thread->tid);
-             }
-             if (span.ending == Ending::kUnfinished) {
-               Annotate(event, "unfinished", true);
-             } else if (span.ending == Ending::kClockStep) {
-               Annotate(event, "clock_step", true);
-             } else if (span.ending == Ending::kCut) {
-               Annotate(event, "cut", true);
-             }
-           });
+  events_.Add(out, span.begin_ns, EventType::kBegin, uuid, fields.label,
+              FieldsOf(span.run), fields.args, unusual);
   // The end of an empty span must stay behind its begin and its children.
   end_.clear();
-  AddEvent(empty ? end_ : early_, span.end_ns, EventType::kEnd, uuid,
-           [](Message<Event>&) {});
+  events_.Add(empty ? end_ : early_, span.end_ns, EventType::kEnd, uuid);
   ties_.Arrange(span, out, start, end_);
 }
 
@@ -334,10 +307,11 @@ void Writer::OnInstant(const InstantEvent& instant) {
   if (Sheds() || !Prepare(instant.ns)) return;
   const uint64_t uuid = Describe(lanes_.Of(*instant.thread, instant.run));
   const uint64_t name = NameId(*instant.name);
-  AddEvent(early_, instant.ns, EventType::kInstant, uuid,
-           [&](Message<Event>& event) {
-             Label(event, Category::kInstant, name, instant.run);
-           });
+  events_.Add(early_, instant.ns, EventType::kInstant, uuid,
+              Encode([name](Message<Event>& event) {
+                Label(event, Category::kInstant, name);
+              }),
+              FieldsOf(instant.run));
 }
 
 void Writer::OnCounter(const CounterEvent& counter) {
@@ -385,7 +359,7 @@ void Writer::OnFlow(const FlowEvent& flow) {
     const uint64_t uuid = Describe(lanes_.Of(*end.thread, nullptr));
     AddEvent(late_, end.ns, EventType::kInstant, uuid,
              [&](Message<Event>& event) {
-               Label(event, Category::kPacket, name, nullptr);
+               Label(event, Category::kPacket, name);
                event.add_fixed64(field, flow.id);
              });
   };
@@ -405,7 +379,7 @@ void Writer::OnOffCore(const OffCoreEvent& off) {
     Annotate(event, "core", off.core);
     if (off.preempted) Annotate(event, "by", off.holder.Title());
   });
-  AddEvent(early_, off.end_ns, EventType::kEnd, uuid, [](Message<Event>&) {});
+  events_.Add(early_, off.end_ns, EventType::kEnd, uuid);
 }
 
 void Writer::OnCheckpoint(Checkpoint checkpoint) {
