@@ -4,31 +4,43 @@
 
 namespace ringtrace::internal {
 
-void Histogram::Allocate(size_t index) {
-  octaves_[index] = std::make_unique<Octave>();
+void Histogram::AddEntry(size_t index) {
+  if (4 * (size_t{used_} + 1) > 3 * entries_.size()) {
+    std::vector<uint64_t> old(std::max<size_t>(2 * entries_.size(), 4));
+    old.swap(entries_);
+    for (const uint64_t entry : old) {
+      if (entry != 0) entries_[PlaceOf(entry & kIndexMask)] = entry;
+    }
+  }
+  ++used_;
+  last_entry_ = &entries_[PlaceOf(index)];
+  *last_entry_ = index;
 }
 
 template <typename Visit>
 void Histogram::Walk(Visit visit) const {
-  for (size_t octave = 0; octave < kOctaves; ++octave) {
-    if (!octaves_[octave]) continue;
+  std::vector<uint64_t> sorted;
+  sorted.reserve(used_);
+  for (const uint64_t entry : entries_) {
+    if (entry != 0) sorted.push_back(entry);
+  }
+  std::sort(sorted.begin(), sorted.end(), [](uint64_t a, uint64_t b) {
+    return (a & kIndexMask) < (b & kIndexMask);
+  });
+  for (const uint64_t entry : sorted) {
     // The first two octaves, 0 to 127, have a bucket for each value.
-    const size_t shift = octave == 0 ? 0 : octave - 1;
-    const size_t first = octave == 0 ? 0 : kBuckets;
-    for (size_t i = 0; i < kBuckets; ++i) {
-      const uint64_t count = (*octaves_[octave])[i];
-      if (count == 0) continue;
-      const int64_t low = static_cast<int64_t>(first + i) << shift;
-      const int64_t high = low + ((int64_t{1} << shift) - 1);
-      if (!visit(Bucket{low, high, count})) return;
-    }
+    const uint64_t index = entry & kIndexMask;
+    const uint64_t shift = std::max<uint64_t>(index / kBuckets, 1) - 1;
+    const auto low = static_cast<int64_t>((index - shift * kBuckets) << shift);
+    const int64_t high = low + ((int64_t{1} << shift) - 1);
+    if (!visit(Bucket{low, high, entry >> kIndexBits})) return;
   }
 }
 
 void Histogram::AddMean(int64_t mean, uint32_t times) {
   Add(mean);
   count_ += times - 1;
-  *last_bucket_ += times - 1;
+  *last_entry_ += uint64_t{times - 1} << kIndexBits;
   sum_ = SaturatingAdd(sum_, mean * (times - 1));
   averaged_ = true;
 }
@@ -48,12 +60,8 @@ void Histogram::Merge(const Histogram& other) {
   sum_ = SaturatingAdd(sum_, other.sum_);
   min_ = std::min(min_, other.min_);
   max_ = std::max(max_, other.max_);
-  for (size_t octave = 0; octave < kOctaves; ++octave) {
-    if (!other.octaves_[octave]) continue;
-    Octave& counts = OctaveAt(octave);
-    for (size_t i = 0; i < kBuckets; ++i) {
-      counts[i] += (*other.octaves_[octave])[i];
-    }
+  for (const uint64_t entry : other.entries_) {
+    if (entry != 0) Count(entry & kIndexMask, entry >> kIndexBits);
   }
 }
 

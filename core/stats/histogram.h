@@ -4,11 +4,9 @@
 #define RINGTRACE_CORE_STATS_HISTOGRAM_H_
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <memory>
 #include <vector>
 
 namespace ringtrace::internal {
@@ -22,7 +20,7 @@ inline int64_t SaturatingAdd(int64_t a, int64_t b) {
 }
 
 // Each power of two is cut into 64 buckets, so the middle of a bucket is within
-// 1/128 of all its values. An octave takes 512 bytes from its first use. All
+// 1/128 of all its values. A bucket that is in use takes 11 to 22 bytes. All
 // figures are 0 while the histogram is empty.
 class Histogram {
  public:
@@ -31,6 +29,10 @@ class Histogram {
     int64_t high = 0;  // Inclusive.
     uint64_t count = 0;
   };
+
+  Histogram() = default;
+  Histogram(Histogram&&) = default;
+  Histogram& operator=(Histogram&&) = default;
 
   // A negative value counts as 0.
   void Add(int64_t value) {
@@ -43,19 +45,11 @@ class Histogram {
     offsets_ += offset;
     squares_ += offset * offset;
 
-    const auto bits = static_cast<uint64_t>(value);
-    const int shift = 63 - kBits - __builtin_clzll(bits | kBuckets);
-    const size_t index = static_cast<size_t>(shift) * kBuckets +
-                         static_cast<size_t>(bits >> shift);
-    last_bucket_ = &OctaveAt(index / kBuckets)[index % kBuckets];
-    ++*last_bucket_;
+    Count(IndexOf(value), 1);
   }
 
   // Asks for what the next Add is likely to touch to be cached.
-  void Prefetch() const {
-    __builtin_prefetch(last_bucket_);
-    __builtin_prefetch(&octaves_);
-  }
+  void Prefetch() const { __builtin_prefetch(last_entry_); }
 
   void Merge(const Histogram& other);
 
@@ -81,19 +75,39 @@ class Histogram {
  private:
   static constexpr int kBits = 6;
   static constexpr size_t kBuckets = 1U << kBits;
-  static constexpr size_t kOctaves = 64 - kBits;
-  using Octave = std::array<uint64_t, kBuckets>;
+  // An entry is a bucket's count above its index, or 0 if it is free.
+  static constexpr int kIndexBits = 12;
+  static constexpr uint64_t kIndexMask = (1U << kIndexBits) - 1;
 
-  Octave& OctaveAt(size_t index) {
-    if (!octaves_[index]) Allocate(index);
-    return *octaves_[index];
+  static size_t IndexOf(int64_t value) {
+    const auto bits = static_cast<uint64_t>(value);
+    const int shift = 63 - kBits - __builtin_clzll(bits | kBuckets);
+    return static_cast<size_t>(shift) * kBuckets +
+           static_cast<size_t>(bits >> shift);
   }
-  void Allocate(size_t index);
+  // Where the entry of `index` is, or would go. There is no hash, so that
+  // neighbours share their cache lines.
+  size_t PlaceOf(size_t index) const {
+    const size_t last = entries_.size() - 1;
+    size_t at = index & last;
+    while (entries_[at] != 0 && (entries_[at] & kIndexMask) != index) {
+      at = (at + 1) & last;
+    }
+    return at;
+  }
+  void Count(size_t index, uint64_t times) {
+    last_entry_ = entries_.empty() ? nullptr : &entries_[PlaceOf(index)];
+    if (last_entry_ == nullptr || *last_entry_ == 0) AddEntry(index);
+    *last_entry_ += times << kIndexBits;
+  }
+  // Sets `last_entry_`.
+  void AddEntry(size_t index);
   // Visits the buckets that are not empty for as long as `visit` returns true.
   template <typename Visit>
   void Walk(Visit visit) const;
 
-  uint64_t* last_bucket_ = nullptr;
+  uint64_t* last_entry_ = nullptr;
+  std::vector<uint64_t> entries_;  // A power of two of them.
   uint64_t count_ = 0;
   int64_t sum_ = 0;
   int64_t min_ = 0;
@@ -103,7 +117,7 @@ class Histogram {
   int64_t origin_ = 0;
   double offsets_ = 0;
   double squares_ = 0;
-  std::array<std::unique_ptr<Octave>, kOctaves> octaves_;
+  uint32_t used_ = 0;
   bool averaged_ = false;
 };
 

@@ -95,6 +95,7 @@ Summary::Summary(const Catalog& catalog, const Statistics& statistics) {
     return cost;
   };
 
+  ops.reserve(catalog.ops().size());
   for (const OpDef& op : catalog.ops()) {
     const SpanStats* stats = statistics.Of(op);
     if (stats) ops.push_back(charge(op.subgraph, &op, stats));

@@ -34,6 +34,8 @@ std::string RenderMarkdown(const WriterContext& context, bool final) {
   const Answers answers(context.analysis, summary);
   const MarkdownInput input = {context, summary, answers, final};
   std::string out;
+  // More than it needs, which costs nothing: growing would hold it twice.
+  out.reserve(512 * summary.ops.size());
   AddMarkdownOverview(input, out);
   out += "# Details\n\n";
   AddMarkdownSlowRuns(input, out);

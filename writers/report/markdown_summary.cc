@@ -167,15 +167,21 @@ void AddTopOps(const MarkdownInput& input, std::string& out) {
       "By self time without stalls. A share is of the session's time.\n\n");
 }
 
-std::string MarkdownOps(const SubgraphSummary& subgraph) {
+// Those from the op `first` on. They come in several tables, since one of tens
+// of thousands of rows would take more memory than all else in the host.
+constexpr size_t kOpsInTable = 2048;
+std::string MarkdownOps(const SubgraphSummary& subgraph, size_t first) {
+  const size_t end = std::min(first + kOpsInTable, subgraph.ops.size());
   Table table;
-  for (const Cost& cost : subgraph.ops) {
-    AddOpColumns(OpRow::Of(cost), table.AddRow());
+  for (size_t i = first; i < end; ++i) {
+    AddOpColumns(OpRow::Of(subgraph.ops[i]), table.AddRow());
   }
-  table.AddRow()
-      .Show("op", Cell::Text("(between ops)"))
-      .Show("self", Cell::Time(subgraph.runs.self_ns))
-      .Add("share_percent", "share", Cell::Percent(subgraph.runs.share));
+  if (end == subgraph.ops.size()) {
+    table.AddRow()
+        .Show("op", Cell::Text("(between ops)"))
+        .Show("self", Cell::Time(subgraph.runs.self_ns))
+        .Add("share_percent", "share", Cell::Percent(subgraph.runs.share));
+  }
   table.MoveToFront(
       {"op", "backend", "layer", "inputs", "outputs", "data type"});
   table.HideUnknown({"whole layer"});
@@ -224,7 +230,10 @@ void AddSession(const MarkdownInput& input, const SessionSummary& session,
     if (subgraph.ops.empty()) continue;
     absl::StrAppend(&out, "### Ops of subgraph ",
                     MarkdownText(NumberedSubgraph(*subgraph.runs.subgraph)),
-                    "\n\n", MarkdownOps(subgraph));
+                    "\n\n");
+    for (size_t i = 0; i < subgraph.ops.size(); i += kOpsInTable) {
+      out += MarkdownOps(subgraph, i);
+    }
   }
 }
 

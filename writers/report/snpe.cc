@@ -29,11 +29,18 @@ class SortedObject {
     members_[unique] = std::move(value);
   }
 
-  std::string Text(size_t depth) const {
+  // It gives up its members on the way, since those of ops can be megabytes.
+  std::string Text(size_t depth) && {
     if (members_.empty()) return "{}";
     const std::string indent(depth, '\t');
-    std::string text;
+    size_t size = 0;
     for (const auto& [key, value] : members_) {
+      size += key.size() + value.size() + depth + 16;
+    }
+    std::string text;
+    text.reserve(size);
+    for (; !members_.empty(); members_.erase(members_.begin())) {
+      const auto& [key, value] = *members_.begin();
       absl::StrAppend(&text, text.empty() ? "{\n\t" : ",\n\t", indent,
                       JsonString(key), " : ", value);
     }
@@ -56,7 +63,7 @@ std::string SnpeEntry(absl::string_view unit, uint64_t mean, uint64_t max,
   entry.Add(absl::StrCat("Min_", unit),
             has_spread ? absl::StrCat(min) : "null");
   entry.Add("Runtime", JsonString(runtime));
-  return entry.Text(3);
+  return std::move(entry).Text(3);
 }
 
 std::string SnpeTimes(const Histogram& times, absl::string_view runtime) {
@@ -102,8 +109,8 @@ std::string SnpeLabel(const Catalog& catalog, const SubgraphDef& subgraph) {
 SortedObject SnpeExecutionData(const Catalog& catalog,
                                const Statistics& statistics, SnpeRows rows) {
   SortedObject runtime;
-  const Summary summary(catalog, statistics);
-  if (summary.all_runs.count() > 0) {
+  if (const Summary summary(catalog, statistics);
+      summary.all_runs.count() > 0) {
     runtime.Add("Graph", SnpeTimes(summary.all_runs, "runtime"));
   }
   // In the order of definition, so that equal labels keep their numbers.
@@ -124,8 +131,9 @@ SortedObject SnpeExecutionData(const Catalog& catalog,
   }
   SortedObject data;
   data.Add("memory", SnpeMemory(statistics, rows).Text(2));
-  data.Add("runtime", runtime.Text(2));
-  for (const auto& [backend, ops] : backends) data.Add(backend, ops.Text(2));
+  data.Add("runtime", std::move(runtime).Text(2));
+  for (auto& [backend, ops] : backends)
+    data.Add(backend, std::move(ops).Text(2));
   return data;
 }
 
@@ -140,9 +148,9 @@ std::string RenderSnpe(const WriterContext& context, bool final) {
   root.Add("Execution_Data",
            SnpeExecutionData(context.trace.catalog, context.statistics, kRows)
                .Text(1));
-  root.Add("ringtrace", ours.Text(1));
+  root.Add("ringtrace", std::move(ours).Text(1));
   root.Add("version", "\"2\"");
-  return root.Text(0) + "\n";
+  return std::move(root).Text(0) + "\n";
 }
 
 }  // namespace
