@@ -1,6 +1,7 @@
 #include "core/model/nesting.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -46,9 +47,58 @@ void FitSpans(std::vector<FinishedSpan>& spans) {
   }
 }
 
+// The indexes of the series that must be taken apart.
+std::set<size_t> DisturbedSeries(const std::vector<FinishedSpan>& spans) {
+  const auto place = [&spans](size_t i) {
+    return std::pair(spans[i].thread, spans[i].begin_ns);
+  };
+  std::vector<size_t> series;
+  for (size_t i = 0; i < spans.size(); ++i) {
+    if (spans[i].series != nullptr) series.push_back(i);
+  }
+  std::set<size_t> disturbed;
+  if (series.empty()) return disturbed;
+  std::sort(series.begin(), series.end(),
+            [&place](size_t a, size_t b) { return place(a) < place(b); });
+  size_t latest = series[0];  // The one that ends last, so far on its thread.
+  for (const size_t i : series) {
+    const bool together = spans[i].thread == spans[latest].thread;
+    if (i != latest && together && spans[i].begin_ns < spans[latest].end_ns) {
+      disturbed.insert({i, latest});
+    }
+    if (!together || spans[i].end_ns > spans[latest].end_ns) latest = i;
+  }
+  for (const FinishedSpan& span : spans) {
+    if (span.series != nullptr) continue;
+    for (const int64_t ns : {span.begin_ns, span.end_ns}) {
+      const auto after = std::partition_point(
+          series.begin(), series.end(),
+          [&](size_t i) { return place(i) <= std::pair(span.thread, ns); });
+      if (after == series.begin()) continue;
+      const FinishedSpan& near = spans[after[-1]];
+      if (near.thread == span.thread &&
+          ((near.begin_ns < ns && ns < near.end_ns) ||
+           (near.begin_ns <= span.begin_ns && span.end_ns <= near.end_ns))) {
+        disturbed.insert(after[-1]);
+      }
+    }
+  }
+  return disturbed;
+}
+
+void TakeApart(size_t index, std::vector<FinishedSpan>& spans) {
+  FinishedSpan span = spans[index];
+  SpanSeries::Reader reader(*std::exchange(span.series, nullptr),
+                            span.begin_ns);
+  reader.Next(span);
+  spans[index] = span;
+  while (reader.Next(span)) spans.push_back(span);
+}
+
 }  // namespace
 
 Misfits NestSpans(std::vector<FinishedSpan>& spans, const NestingRules& rules) {
+  for (const size_t index : DisturbedSeries(spans)) TakeApart(index, spans);
   std::sort(spans.begin(), spans.end(),
             [](const FinishedSpan& a, const FinishedSpan& b) {
               return std::tie(a.thread, a.begin_ns, b.early, b.end_ns, a.rank,

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/model/events.h"
+#include "core/model/span_series.h"
 
 namespace ringtrace::internal {
 
@@ -38,6 +39,9 @@ struct FinishedSpan {
   bool early = false;
   // A device op that was reported after its run, and so is no part of it.
   bool late = false;
+  // If not null, it stands for these ops or scopes, from the begin of the first
+  // to the end of the last. Only for rules without slack.
+  SpanSeries* series = nullptr;
 };
 
 struct NestingRules {
@@ -58,7 +62,8 @@ struct Misfits {
   std::optional<int64_t> too_deep_ns;
 };
 
-// Sorts by thread and begin, parents first, and sets each span's parent.
+// Sorts by thread and begin, parents first, and sets each span's parent. A
+// series that has another span's edge in it is replaced by its spans.
 Misfits NestSpans(std::vector<FinishedSpan>& spans, const NestingRules& rules);
 
 }  // namespace ringtrace::internal

@@ -97,6 +97,10 @@ void RunTable::Deliver(RunState* run, SpanEvent span) {
   sink_.OnSpan(span);
   run->info.delivered = true;
   run->usage.absences = nullptr;
+  // A file's runs are all begun at once, and no later one will want this
+  // memory.
+  constexpr size_t kEnoughSpare = 256;
+  if (spare_coverages_.size() >= kEnoughSpare) *run->coverage = {};
   spare_coverages_.push_back(std::exchange(run->coverage, nullptr));
   --directory_.Find(run->session_id, Definition::Type::kSession)->open_runs;
   Remember(run);

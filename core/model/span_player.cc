@@ -4,6 +4,64 @@
 #include <utility>
 
 namespace ringtrace::internal {
+namespace {
+
+// A stable sort for what is a few sorted stretches, such as one for each
+// thread.
+template <typename Item, typename Less>
+void MergeSortedStretches(std::vector<Item>& items, Less less) {
+  for (bool merged = true; merged;) {
+    merged = false;
+    for (auto first = items.begin(); first != items.end();) {
+      const auto middle = std::is_sorted_until(first, items.end(), less);
+      const auto last = std::is_sorted_until(middle, items.end(), less);
+      std::inplace_merge(first, middle, last, less);
+      merged |= last != items.end();
+      first = last;
+    }
+  }
+}
+
+// The edges of the spans of the series that have begun, in the order of time.
+class SeriesEdges {
+ public:
+  void Add(const FinishedSpan& whole, uint32_t index) {
+    open_.push_back({{*whole.series, whole.begin_ns}, whole, index, false});
+    open_.back().reader.Next(open_.back().span);
+    std::push_heap(open_.begin(), open_.end(), Later);
+  }
+
+  template <typename Take>
+  void TakeUntil(int64_t ns, Take take) {
+    while (!open_.empty() && open_.front().ns() <= ns) {
+      std::pop_heap(open_.begin(), open_.end(), Later);
+      Open& first = open_.back();
+      take(first.span, first.index, first.at_end);
+      first.at_end = !first.at_end;
+      if (first.at_end || first.reader.Next(first.span)) {
+        std::push_heap(open_.begin(), open_.end(), Later);
+      } else {
+        open_.pop_back();
+      }
+    }
+  }
+
+ private:
+  struct Open {
+    int64_t ns() const { return at_end ? span.end_ns : span.begin_ns; }
+
+    SpanSeries::Reader reader;
+    FinishedSpan span;
+    uint32_t index;
+    bool at_end;
+  };
+
+  static bool Later(const Open& a, const Open& b) { return a.ns() > b.ns(); }
+
+  std::vector<Open> open_;
+};
+
+}  // namespace
 
 SpanPlayer::SpanPlayer(absl::Span<const FinishedSpan> spans,
                        absl::Span<const ThreadInfo> threads,
@@ -16,6 +74,7 @@ SpanPlayer::SpanPlayer(absl::Span<const FinishedSpan> spans,
   for (const FinishedSpan& span : spans_) {
     if (span.kind == SpanKind::kRun) run_spans_[span.run] = &span;
   }
+  moments_.reserve(2 * spans.size());
   Measure();
   SortMoments();
 }
@@ -37,7 +96,9 @@ void SpanPlayer::Measure() {
     AddMoment(index, true);
     const FinishedSpan& span = spans_[index];
     if (span.parent == kNoSpan) return;
-    const int64_t duration_ns = span.end_ns - span.begin_ns;
+    const int64_t duration_ns = span.series != nullptr
+                                    ? span.series->busy_ns()
+                                    : span.end_ns - span.begin_ns;
     measures_[span.parent].inner_ns += duration_ns;
     measures_[span.parent].work_ns +=
         span.kind == SpanKind::kScope ? measures_[index].work_ns : duration_ns;
@@ -99,7 +160,7 @@ void SpanPlayer::SortMoments() {
   const auto earlier = [](const Moment& a, const Moment& b) {
     return std::pair(a.ns, a.round) < std::pair(b.ns, b.round);
   };
-  std::stable_sort(moments_.begin(), moments_.end(), earlier);
+  MergeSortedStretches(moments_, earlier);
   uint32_t track = 0;
   for (auto first = moments_.begin(); first != moments_.end();) {
     auto last = first + 1;
@@ -146,16 +207,15 @@ void SpanPlayer::BeginRuns(RunTable& table,
 }
 
 // False if a limit kept its op or its subgraph out of the Catalog.
-bool SpanPlayer::Describe(uint32_t index, Directory& directory,
-                          SpanEvent& event) const {
-  const FinishedSpan& span = spans_[index];
+bool SpanPlayer::Describe(const FinishedSpan& span, uint32_t index,
+                          Directory& directory, SpanEvent& event) const {
   const Measures& measures = measures_[index];
   const bool on_device = span.placement == Placement::kDevice;
   const bool is_scope = span.kind == SpanKind::kScope;
   event.kind = span.kind;
   event.placement = span.placement;
   event.ending = span.ending;
-  event.tied = measures.tied;
+  event.tied = measures.tied && span.begin_ns == spans_[index].begin_ns;
   event.depth = measures.depth;
   event.begin_ns = span.begin_ns;
   event.end_ns = span.end_ns;
@@ -176,39 +236,43 @@ bool SpanPlayer::Describe(uint32_t index, Directory& directory,
   return span.kind != SpanKind::kOp || event.op != nullptr;
 }
 
-void SpanPlayer::Play(Trace& trace, Directory& directory, RunTable& table,
-                      Sink& sink,
-                      absl::FunctionRef<void(SpanEvent&)> complete) const {
+// Tells the run of an op, or the one around a nested run, of an edge.
+void SpanPlayer::Cover(const FinishedSpan& span, uint32_t index,
+                       bool is_end) const {
   // Null once the run has been delivered.
   const auto coverage_of = [](const RunState* run) {
     return run != nullptr ? run->coverage : nullptr;
   };
-  for (const Moment& moment : moments_) {
-    const FinishedSpan& span = spans_[moment.span];
-    RunState* const run =
-        span.kind == SpanKind::kScope ? nullptr : runs_[span.run];
-    if (span.kind == SpanKind::kOp && coverage_of(run) != nullptr) {
-      if (span.placement == Placement::kDevice ||
-          span.begin_ns == span.end_ns) {
-        run->coverage->Add(span.begin_ns, span.end_ns);
-      } else if (moment.is_end) {
-        run->coverage->Leave(span.begin_ns, span.end_ns);
-      } else {
-        run->coverage->Enter(span.begin_ns);
-      }
+  RunState* const run =
+      span.kind == SpanKind::kScope ? nullptr : runs_[span.run];
+  if (span.kind == SpanKind::kOp && coverage_of(run) != nullptr) {
+    if (span.placement == Placement::kDevice || span.begin_ns == span.end_ns) {
+      run->coverage->Add(span.begin_ns, span.end_ns);
+    } else if (is_end) {
+      run->coverage->Leave(span.begin_ns, span.end_ns);
+    } else {
+      run->coverage->Enter(span.begin_ns);
     }
-    if (!moment.is_end) continue;
-    if (run != nullptr && span.placement == Placement::kThread) {
-      RunState* const outer = OuterRun(moment.span);
-      if (outer != run && coverage_of(outer) != nullptr) {
-        outer->coverage->Add(span.begin_ns, span.end_ns);
-      }
+  }
+  if (is_end && run != nullptr && span.placement == Placement::kThread) {
+    RunState* const outer = OuterRun(index);
+    if (outer != run && coverage_of(outer) != nullptr) {
+      outer->coverage->Add(span.begin_ns, span.end_ns);
     }
+  }
+}
+
+void SpanPlayer::Play(Trace& trace, Directory& directory, RunTable& table,
+                      Sink& sink,
+                      absl::FunctionRef<void(SpanEvent&)> complete) const {
+  const auto take = [&](const FinishedSpan& span, uint32_t index, bool is_end) {
+    Cover(span, index, is_end);
+    if (!is_end) return;
     SpanEvent event;
-    if (!Describe(moment.span, directory, event)) {
+    if (!Describe(span, index, directory, event)) {
       // The RunTable has counted a run that it refused.
       if (span.kind == SpanKind::kOp) ++trace.faults[Fault::kDropped];
-      continue;
+      return;
     }
     if (span.ending == Ending::kUnfinished) ++trace.faults[Fault::kUnfinished];
     complete(event);
@@ -216,9 +280,23 @@ void SpanPlayer::Play(Trace& trace, Directory& directory, RunTable& table,
       sink.OnInstant(
           {{span.begin_ns, event.thread, event.run, event.op}, event.name});
     } else if (span.kind == SpanKind::kRun) {
-      table.End(run, event);
+      table.End(runs_[span.run], event);
     } else {
       sink.OnSpan(event);
+    }
+  };
+  SeriesEdges edges;
+  for (const Moment& moment : moments_) {
+    edges.TakeUntil(moment.ns, take);
+    const FinishedSpan& span = spans_[moment.span];
+    if (span.series == nullptr) {
+      take(span, moment.span, moment.is_end);
+    } else if (span.placement == Placement::kDevice) {
+      FinishedSpan op = span;
+      SpanSeries::Reader reader(*span.series, span.begin_ns);
+      while (reader.Next(op)) take(op, moment.span, true);
+    } else if (!moment.is_end) {
+      edges.Add(span, moment.span);
     }
   }
 }

@@ -61,7 +61,10 @@ class SpanPlayer {
   void SortMoments();
   const FinishedSpan* Around(uint32_t index) const;
   RunState* OuterRun(uint32_t index) const;
-  bool Describe(uint32_t index, Directory& directory, SpanEvent& event) const;
+  // `span` is the one at `index`, or one of its series.
+  bool Describe(const FinishedSpan& span, uint32_t index, Directory& directory,
+                SpanEvent& event) const;
+  void Cover(const FinishedSpan& span, uint32_t index, bool is_end) const;
 
   absl::Span<const FinishedSpan> spans_;
   absl::Span<const ThreadInfo> threads_;

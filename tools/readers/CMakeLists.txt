@@ -8,14 +8,16 @@ ringtrace_folder(reading TOOL
     reader.h run_classes.cc run_classes.h
     capture/black_box.cc capture/black_box.h capture/black_box_files.cc
     capture/black_box_files.h capture/capture.cc capture/decoder.cc
-    capture/decoder.h capture/entries.cc capture/entries.h chrome/file.h
+    capture/decoder.h capture/entries.cc capture/entries.h
+    chrome/event_list.cc chrome/event_list.h chrome/file.h
     chrome/import.cc chrome/import.h chrome/json.cc chrome/json_fields.cc
     chrome/json_fields.h chrome/json_splitter.cc chrome/json_splitter.h
     chrome/one.cc chrome/onnxruntime.cc chrome/own.cc chrome/pairs.cc
     chrome/parser.cc chrome/parts.cc chrome/parts.h chrome/pool_nodes.cc
-    chrome/pool_nodes.h chrome/pytorch.cc chrome/runtime_args.cc
-    chrome/runtime_args.h chrome/tensorflow.cc mediapipe/mediapipe.cc
-    mediapipe/wire.h tflite/benchmark.cc tflite/tables.cc tflite/tables.h)
+    chrome/pool_nodes.h chrome/pytorch.cc chrome/repeats.cc chrome/repeats.h
+    chrome/runtime_args.cc chrome/runtime_args.h chrome/tensorflow.cc
+    mediapipe/mediapipe.cc mediapipe/wire.h tflite/benchmark.cc
+    tflite/tables.cc tflite/tables.h)
 target_link_libraries(ringtrace_reading PRIVATE simdjson::simdjson ZLIB::ZLIB)
 
 add_library(ringtrace_readers STATIC $<TARGET_OBJECTS:ringtrace_reading>)

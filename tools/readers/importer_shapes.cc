@@ -150,9 +150,14 @@ void Importer::PoolShapes() {
       other.id = kNoId;
     }
   }
+  if (replacements.empty()) return;
+  const auto replaced = [&replacements](uint32_t id) {
+    const auto found = replacements.find(id);
+    return found != replacements.end() ? found->second : id;
+  };
   for (FinishedSpan& span : spans_) {
-    const auto found = replacements.find(span.id);
-    if (found != replacements.end()) span.id = found->second;
+    span.id = replaced(span.id);
+    if (span.series != nullptr) span.series->MapIds(replaced);
   }
 }
 

@@ -15,6 +15,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "core/model/events.h"
+#include "core/model/span_series.h"
 #include "core/model/timebase.h"
 #include "tools/readers/formats.h"
 
@@ -76,10 +77,16 @@ struct ChromeEvent {
   Ending ending = Ending::kEnded;
   bool has_run = false;  // The args have a session, a subgraph and a run.
   bool warmup = false;
+  // If not null, it stands for these, and is the first of them but for its end.
+  // Their ids index ChromeFile::members. Only our own timeline has any.
+  SpanSeries* series = nullptr;
 };
 
 struct ChromeFile {
   std::deque<ChromeEvent> events;  // In the order of the file.
+  std::deque<SpanSeries> series;
+  std::deque<ChromeEvent> members;  // One for each pid, name and args in those.
+  size_t all_events = 0;            // With each that is in a series.
   std::deque<std::string> texts = {""};
   size_t ids = 0;  // How many of `texts` are pids and tids that are numbers.
   std::deque<ChromeArgs> args = {{}};

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <deque>
 #include <string>
 #include <utility>
@@ -53,6 +54,15 @@ struct ChromeImport {
   // What the file says went wrong while it was recorded.
   FaultCounts stated_faults;
 };
+
+// Comparing with a std::string would be a call for each of millions of events.
+template <size_t N>
+bool InCategory(const ChromeFile& file, const ChromeEvent& event,
+                const char (&name)[N]) {
+  const std::string& category = file.texts[event.category];
+  return category.size() == N - 1 &&
+         std::memcmp(category.data(), name, N - 1) == 0;
+}
 
 // A file is in a dialect if any one event is.
 bool IsOwnEvent(const ChromeFile& file, const ChromeEvent& event);

@@ -1,9 +1,11 @@
 // Reads Chrome JSON, in the dialect that its content shows.
 
+#include <malloc.h>
+
 #include <algorithm>
+#include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "tools/readers/chrome/import.h"
 #include "tools/readers/chrome/parts.h"
@@ -52,21 +54,24 @@ absl::Status CheckChromeLimits(const ChromeFile& file) {
         absl::StrCat("time ", event.begin_ns / 1000, ": more ", what,
                      " than the limit of ", limit));
   };
-  absl::flat_hash_set<TextId> sessions;
+  std::vector<bool> counted(file.texts.size());  // By pid.
+  size_t sessions = 0;
+  size_t pids = 0;
   if (absl::c_any_of(file.events, [&file](const ChromeEvent& event) {
         return IsOwnEvent(file, event);
       })) {
     for (const ChromeEvent& event : file.events) {
-      if (event.has_run) sessions.insert(event.pid);
-      if (sessions.size() > kMaxJsonSessions) {
+      if (!event.has_run || counted[event.pid]) continue;
+      counted[event.pid] = true;
+      if (++sessions > kMaxJsonSessions) {
         return too_many(event, "sessions", kMaxJsonSessions);
       }
     }
   }
-  absl::flat_hash_set<TextId> pids;
   for (const ChromeEvent& event : file.events) {
-    if (!sessions.contains(event.pid)) pids.insert(event.pid);
-    if (pids.size() > kMaxJsonProcesses) {
+    if (counted[event.pid]) continue;
+    counted[event.pid] = true;
+    if (++pids > kMaxJsonProcesses) {
       return too_many(event, "pids", kMaxJsonProcesses);
     }
   }
@@ -105,6 +110,8 @@ absl::Status ReadJson(ReadContext& context) {
   status = CheckChromeLimits(file);
   if (status.ok()) status = ImportByDialect(import);
   file.events = {};
+  malloc_trim(
+      0);  // Their small blocks are of no use to the long lists to come.
   for (; status.ok() && !import.processes.empty();
        import.processes.pop_front()) {
     status = import.processes.front().Play(context);

@@ -98,9 +98,11 @@ void BlankTrailingCommas(std::string& json) {
 // Its methods return false to stop: at an error, or at the end of the text.
 class JsonSplitter {
  public:
-  JsonSplitter(Input& input, JsonHandler on_event, JsonHandler on_other_data)
+  JsonSplitter(Input& input, JsonShortcut shortcut, JsonHandler on_event,
+               JsonHandler on_other_data)
       : input_(input),
         text_(input),
+        shortcut_(shortcut),
         on_event_(on_event),
         on_other_data_(on_other_data) {}
 
@@ -213,7 +215,9 @@ class JsonSplitter {
     has_events_ = true;
     while (!Take(']')) {
       if (Look() != '{') return Unexpected("the '{' of a trace event");
-      if (!Object(on_event_)) return false;
+      const size_t taken = shortcut_(Next());
+      text_.Skip(taken);
+      if (taken == 0 && !Object(on_event_)) return false;
       if (!Take(',') && Look() != ']') return Unexpected("',' or ']'");
     }
     return true;
@@ -238,6 +242,7 @@ class JsonSplitter {
 
   Input& input_;
   InputText text_;
+  JsonShortcut shortcut_;
   JsonHandler on_event_;
   JsonHandler on_other_data_;
   absl::Status status_;
@@ -249,9 +254,10 @@ class JsonSplitter {
 
 }  // namespace
 
-absl::Status SplitJson(ReadContext& context, JsonHandler on_event,
-                       JsonHandler on_other_data) {
-  return JsonSplitter(context.input, on_event, on_other_data).Split(context);
+absl::Status SplitJson(ReadContext& context, JsonShortcut shortcut,
+                       JsonHandler on_event, JsonHandler on_other_data) {
+  return JsonSplitter(context.input, shortcut, on_event, on_other_data)
+      .Split(context);
 }
 
 }  // namespace ringtrace::internal

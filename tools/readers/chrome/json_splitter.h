@@ -23,10 +23,15 @@ inline constexpr size_t kMaxJsonDepth = 256;
 // change it. Its error needs no position.
 using JsonHandler = absl::FunctionRef<absl::Status(std::string& object)>;
 
-// Calls `on_event` for each event and `on_other_data` for the "otherData" of
-// the file. One that is cut short gives its whole events, and a note.
-absl::Status SplitJson(ReadContext& context, JsonHandler on_event,
-                       JsonHandler on_other_data);
+// Gets the text from the start of an event on, which may end too early. Returns
+// the size of the event if it has taken that, and otherwise 0.
+using JsonShortcut = absl::FunctionRef<size_t(absl::string_view text)>;
+
+// Calls `on_event` for each event that `shortcut` leaves, and `on_other_data`
+// for the "otherData" of the file. One that is cut short gives its whole
+// events, and a note.
+absl::Status SplitJson(ReadContext& context, JsonShortcut shortcut,
+                       JsonHandler on_event, JsonHandler on_other_data);
 
 }  // namespace ringtrace::internal
 

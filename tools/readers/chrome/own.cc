@@ -59,11 +59,11 @@ class OwnImport {
   void AddMissingRun(const OwnRun& run);
 
   bool IsRun(const ChromeEvent& event) const {
-    return IsOwnEvent(file_, event) && file_.texts[event.category] == "run";
+    return IsOwnEvent(file_, event) && InCategory(file_, event, "run");
   }
   // These are no work of the host's, and too little to give its spans figures.
   bool IsOffCore(const ChromeEvent& event) const {
-    return file_.texts[event.category] == "off_core";
+    return InCategory(file_, event, "off_core");
   }
   SubgraphKey KeyOf(const ChromeEvent& event) const {
     const ChromeArgs& args = file_.args[event.args];
@@ -82,6 +82,7 @@ class OwnImport {
   absl::flat_hash_map<SubgraphKey, OwnSubgraph> subgraphs_;
   absl::flat_hash_map<std::pair<SubgraphKey, uint64_t>, OwnRun> runs_;
   absl::flat_hash_map<std::tuple<TextId, TextId, uint32_t>, uint32_t> ops_;
+  absl::flat_hash_map<std::pair<TextId, TextId>, uint32_t> threads_;
   absl::flat_hash_set<std::pair<TextId, absl::string_view>> track_names_;
   // No op comes after the run that holds it, as it would in a sorted file.
   bool in_written_order_ = true;
@@ -144,7 +145,8 @@ void OwnImport::Survey() {
     if (run.event < i && IsOwnEvent(file_, event) &&
         !OnSideTrack(file_, event) &&
         event.begin_ns > file_.events[run.event].begin_ns &&
-        event.end_ns < file_.events[run.event].end_ns) {
+        (event.end_ns < file_.events[run.event].end_ns ||
+         event.series != nullptr)) {
       in_written_order_ = false;
     }
     if (run.first == kNoSpan ||
@@ -214,10 +216,17 @@ void OwnImport::Add(uint32_t index) {
   }
   FinishedSpan& span = process.AddSpan(index, ThreadOf(event));
   span.rank = 1;
+  span.series = event.series;
+  if (span.series != nullptr) {
+    span.series->MapIds([&](uint32_t member) {
+      const ChromeEvent& one = file_.members[member];
+      return is_work ? OpOf(one) : process.NameOf(one.name);
+    });
+  }
   if (detached && !span.instant) span.placement = Placement::kDetached;
   if (!is_work) {
     span.id = process.NameOf(event.name);
-    if (!span.instant && file_.texts[event.category] != "scope") {
+    if (!span.instant && !InCategory(file_, event, "scope")) {
       import_.notes.Count(
           "spans of another \"cat\" or without a run, shown as scopes");
     }
@@ -321,10 +330,12 @@ uint32_t OwnImport::ThreadOf(const ChromeEvent& event) {
   if (const auto& began_on = file_.args[event.args].thread) {
     return process.ThreadOf(absl::StrCat(*began_on), "");
   }
+  const auto [known, is_new] = threads_.try_emplace({event.pid, event.tid});
+  if (!is_new) return known->second;
   const std::string& tid = file_.texts[event.tid];
   absl::string_view name = TrackName(event);
   if (absl::StripPrefix(name, "thread ") == tid && name != tid) name = "";
-  return process.ThreadOf(tid, name);
+  return known->second = process.ThreadOf(tid, name);
 }
 
 absl::string_view OwnImport::TrackName(const ChromeEvent& event) const {
@@ -346,9 +357,8 @@ absl::string_view OwnImport::DeviceName(const ChromeEvent& event) const {
 }  // namespace
 
 bool IsOwnEvent(const ChromeFile& file, const ChromeEvent& event) {
-  const std::string& category = file.texts[event.category];
   return event.has_run && event.type == ChromeEvent::Type::kSpan &&
-         (category == "op" || category == "run");
+         (InCategory(file, event, "op") || InCategory(file, event, "run"));
 }
 
 absl::Status ImportOwn(ChromeImport& import) {

@@ -7,9 +7,11 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "tools/readers/chrome/event_list.h"
 #include "tools/readers/chrome/file.h"
 #include "tools/readers/chrome/json_fields.h"
 #include "tools/readers/chrome/json_splitter.h"
+#include "tools/readers/chrome/repeats.h"
 #include "tools/readers/chrome/runtime_args.h"
 #include "tools/readers/decimal.h"
 
@@ -48,6 +50,7 @@ class ChromeParser {
       text_ids_[file.texts[id]] = id;
   }
 
+  size_t Repeat(absl::string_view text);
   absl::Status Event(std::string& json);
   absl::Status OtherData(std::string& json);
 
@@ -57,7 +60,7 @@ class ChromeParser {
  private:
   using Type = ChromeEvent::Type;
 
-  absl::Status Timed(char phase);
+  absl::Status Timed(char phase, absl::string_view json);
   void Metadata();
   void Counters(ChromeEvent event, absl::string_view name);
   void AddArgs(ChromeEvent& event, absl::string_view category);
@@ -68,13 +71,23 @@ class ChromeParser {
 
   Notes& notes_;
   ChromeFile& file_;
+  EventList events_{file_};
   JsonFields json_;
+  RepeatedEvents repeats_;
   absl::flat_hash_map<absl::string_view, TextId> text_ids_;
   absl::flat_hash_map<std::string, uint32_t> args_ids_;
   std::string args_key_;
   bool phased_ = false;
   bool phaseless_ = false;
 };
+
+size_t ChromeParser::Repeat(absl::string_view text) {
+  if (file_.all_events >= kMaxJsonEvents) return 0;
+  ChromeEvent event;
+  const size_t size = repeats_.Match(text, event);
+  if (size > 0) events_.Add(event);
+  return size;
+}
 
 absl::Status ChromeParser::Event(std::string& json) {
   if (absl::Status status = json_.Parse(json, notes_); !status.ok()) {
@@ -91,11 +104,12 @@ absl::Status ChromeParser::Event(std::string& json) {
   phased_ = true;
   if (phase == "M") {
     Metadata();
-  } else if (absl::Status status = Timed(phase.size() == 1 ? phase[0] : '?');
+  } else if (absl::Status status =
+                 Timed(phase.size() == 1 ? phase[0] : '?', json);
              !status.ok()) {
     return status;
   }
-  if (file_.events.size() > kMaxJsonEvents) {
+  if (file_.all_events > kMaxJsonEvents) {
     return absl::ResourceExhaustedError(
         absl::StrCat("more events than the limit of ", kMaxJsonEvents));
   }
@@ -118,7 +132,7 @@ absl::Status ChromeParser::OtherData(std::string& json) {
   return status;
 }
 
-absl::Status ChromeParser::Timed(char phase) {
+absl::Status ChromeParser::Timed(char phase, absl::string_view json) {
   // S and F are the older spelling of b and e; R is a mark.
   static constexpr std::pair<char, Type> kPhases[] = {
       {'X', Type::kSpan},       {'B', Type::kBegin},
@@ -177,7 +191,13 @@ absl::Status ChromeParser::Timed(char phase) {
         local, " ", local.empty() ? 0 : event.pid));
     event.has_run = false;
   }
-  file_.events.push_back(event);
+  if (phase == 'X' && (event.has_run || category == "scope")) {
+    repeats_.Learn(json,
+                   {json_.Top("ts"), json_.Top("dur"),
+                    event.has_run ? json_.Arg("run") : ""},
+                   event);
+  }
+  events_.Add(event);
   return status;
 }
 
@@ -196,7 +216,7 @@ void ChromeParser::Metadata() {
 // Each arg is a series of its own.
 void ChromeParser::Counters(ChromeEvent event, absl::string_view name) {
   const absl::string_view id = json_.Top("id").substr(0, kMaxJsonTextBytes);
-  const size_t before = file_.events.size();
+  const size_t before = file_.all_events;
   for (const JsonField& field : json_.args()) {
     const std::optional<Decimal> whole = ParseDecimal(field.value);
     double real = 0;
@@ -213,11 +233,11 @@ void ChromeParser::Counters(ChromeEvent event, absl::string_view name) {
     if (!id.empty()) absl::StrAppend(&series, "[", id, "]");
     if (field.key != "value") absl::StrAppend(&series, " ", field.key);
     event.name = Intern(series);
-    file_.events.push_back(event);
+    events_.Add(event);
   }
-  notes_.Count("counter values skipped because they are no number",
-               std::max<size_t>(json_.args().size(), 1) -
-                   (file_.events.size() - before));
+  notes_.Count(
+      "counter values skipped because they are no number",
+      std::max<size_t>(json_.args().size(), 1) - (file_.all_events - before));
 }
 
 void ChromeParser::AddArgs(ChromeEvent& event, absl::string_view category) {
@@ -284,7 +304,9 @@ absl::Status ChromeParser::ReadTime(absl::string_view key, int64_t& ns) const {
 absl::Status ParseChromeFile(ReadContext& context, ChromeFile& file) {
   ChromeParser parser(context.notes, file);
   absl::Status status = SplitJson(
-      context, [&parser](std::string& json) { return parser.Event(json); },
+      context,
+      [&parser](absl::string_view text) { return parser.Repeat(text); },
+      [&parser](std::string& json) { return parser.Event(json); },
       [&parser](std::string& json) { return parser.OtherData(json); });
   if (status.ok() && parser.foreign()) {
     return absl::InvalidArgumentError(

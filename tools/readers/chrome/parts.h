@@ -23,7 +23,8 @@ void CountSpansAcrossGaps(const ChromeFile& file, Notes& notes);
 
 inline bool OnSideTrack(const ChromeFile& file, const ChromeEvent& event) {
   constexpr uint64_t kFirstSideTrack = uint64_t{1} << 30;
-  return ParseWhole(file.texts[event.tid], ~uint64_t{0}) >= kFirstSideTrack;
+  const std::string& tid = file.texts[event.tid];
+  return tid.size() >= 10 && ParseWhole(tid, ~uint64_t{0}) >= kFirstSideTrack;
 }
 
 }  // namespace ringtrace::internal
