@@ -99,15 +99,3 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_SIZEOF_VOID_P EQUAL 8)
     "${root}/tests/instructions/counts.cc"
     "${root}/tests/instructions/stepper.cc")
 endif()
-
-set(TRACY_PREFIX "" CACHE PATH "Where peers/get_tracy.sh put Tracy")
-if(TRACY_PREFIX)
-  add_executable(bench_tracy peers/tracy.cc)
-  target_compile_definitions(bench_tracy PRIVATE TRACY_ENABLE)
-  target_include_directories(bench_tracy SYSTEM PRIVATE
-    "${TRACY_PREFIX}/include/tracy")
-  target_link_libraries(bench_tracy PRIVATE
-    bench_common "${TRACY_PREFIX}/lib/libTracyClient.so")
-  # Only peers/tracy.sh tells it where the library is.
-  set_target_properties(bench_tracy PROPERTIES SKIP_BUILD_RPATH ON)
-endif()

@@ -12,7 +12,7 @@
 common_parts="  spans         the mean cost of each macro, on 1 and 2 threads
   tail          the p99.9 of a span
   lossless      wall time per op until the files are complete
-  memory        peak memory at 10 and 100 million spans
+  memory        peak memory at 10 and 100 million spans, and with 50,000 ops
   tiny          a network of 500 tiny ops
   idle          the flusher beside an idle host
   kernel        what the kernel's records add to a page fault and a switch
@@ -60,7 +60,11 @@ peak_memory() {
   done
 }
 
-part_memory() { peak_memory 1; }
+part_memory() {
+  peak_memory 1
+  RINGTRACE_OUTPUT=$scratch/soak "$programs/bench_soak" 1 2 50001
+  rm "$scratch"/soak.*
+}
 
 part_soak() { peak_memory 8; }
 

@@ -16,8 +16,9 @@ inline constexpr char kFaceModel[] =
 inline constexpr char kHandModel[] = MODELS "/hand_landmark_lite.tflite";
 
 struct RealModel {
-  RealModel(const std::string& name, const char* path, int threads = 1)
-      : model(path, /*xnnpack=*/true, threads), profiler(name, model) {
+  RealModel(const std::string& name, const char* path, int threads = 1,
+            bool xnnpack = true)
+      : model(path, xnnpack, threads), profiler(name, model) {
     model.SetProfiler(&profiler);
     model.AllocateTensors();
   }

@@ -14,7 +14,7 @@ command=$library/tools/cli/ringtrace
 source "$bench/parts.sh"
 
 parts=(spans tail instructions lossless memory model tiny idle kernel truth)
-usage="usage: bench/run.sh [--tracy] [--no-peers] [--rounds N] [PART...]
+usage="usage: bench/run.sh [--no-peers] [--rounds N] [PART...]
 
 With no part, all of these, which take a few minutes:
 $common_parts
@@ -25,17 +25,15 @@ Only when named:
                 From then on, truth has them too
   record        whole jobs under \`ringtrace record\`, on runtimes that it fetches
   soak          peak memory on 8 threads
+  arm           instruction counts on ARM, and modelled cycles
   read          the speed of \`ringtrace report\`
 
-  --tracy       fetch Tracy with micromamba, and run it in a network namespace
 $common_flags"
 
 # other_peers mean|tail
 other_peers() {
   ! $lttng || "$bench/peers/isolated.sh" "$bench/peers/lttng.sh" "$scratch" \
     "$programs/bench_lttng" "$1"
-  [[ -z $tracy_prefix ]] || "$bench/peers/isolated.sh" "$bench/peers/tracy.sh" \
-    "$tracy_prefix" "$programs/bench_tracy" "$1"
 }
 
 part_instructions() {
@@ -45,6 +43,8 @@ part_instructions() {
     note "Instructions are left out: they are counted on x86-64 only."
   fi
 }
+
+part_arm() { "$root/tests/instructions/arm.sh" --model | sed 's/^/note\t/'; }
 
 part_model() {
   if [[ -x $programs/bench_model_cost ]]; then
@@ -68,9 +68,10 @@ part_real() {
   "$library/bench/bench_real_cost" "$scratch"
 }
 
+stopwatch="2>/dev/null | grep -oP '(session|decode)_us\\D+\\K\\d+'"
+
 # job KEY ROUNDS 'FLAGS OF RECORD' 'PROGRAM': by its stopwatch around its runs.
 job() {
-  local stopwatch="2>/dev/null | grep -oP '(session|decode)_us\\D+\\K\\d+'"
   "$programs/bench_job_cost" "record/$1" "$2" "$command record $3 -- $4 $stopwatch" "$4 $stopwatch"
 }
 
@@ -82,6 +83,8 @@ part_record() (
   apps=$library/tests/attach silero=$runtimes/models/silero_vad_v5.onnx
   job silero_1.24 24 '' "$apps/onnxruntime_app $silero 4000 1"
   job silero_1.26 24 '' "$apps/onnxruntime_newer_app $silero 4000 1"
+  own="$apps/onnxruntime_newer_app $silero 500 1"
+  "$programs/bench_job_cost" record/silero_own 6 "$own profile $stopwatch" "$own $stopwatch"
   job silero_all 6 '--detail all' "$apps/onnxruntime_newer_app $silero 500 1"
   job llama 24 '' "$apps/llama_app 4000 2 tiny.gguf"
   job llama_all 6 '--detail all' "$apps/llama_app 1000 2 tiny.gguf"
@@ -115,25 +118,13 @@ part_read() {
 
 can_isolate() { "$bench/peers/isolated.sh" true; }
 
-no_namespace="unshare and ip (iproute2) could not give it a network namespace"
-
-choose_tracy() {
-  if ! $tracy; then
-    note "Tracy is left out: --tracy adds it."
-  elif ! can_isolate; then
-    note "Tracy is left out: $no_namespace."
-  elif ! tracy_prefix=$("$bench/peers/get_tracy.sh"); then
-    note "Tracy is left out: micromamba is missing or could not install it."
-  fi
-}
-
 # It is not installed unasked, since Debian's package starts a system service.
 choose_lttng() {
   if [[ ! -x $programs/bench_lttng ]] || ! has lttng || ! has babeltrace2; then
     note "LTTng is left out: it needs liblttng-ust-dev 2.13 or later," \
       "lttng-tools and babeltrace2."
   elif ! can_isolate; then
-    note "LTTng is left out: $no_namespace."
+    note "LTTng is left out: unshare and ip (iproute2) could not give it a network namespace."
   elif ! "$bench/peers/isolated.sh" "$bench/peers/lttng.sh" "$scratch" >&2; then
     note "LTTng is left out: its session daemon did not start."
   else
@@ -150,23 +141,25 @@ build() {
   cmake -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LOCAL_ONLY=ON \
     -P "$library/cmake_install.cmake" >/dev/null
   cmake -S "$bench" -B "$programs" -G Ninja -DCMAKE_BUILD_TYPE=Release \
-    -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" -DCMAKE_PREFIX_PATH="$prefix" \
-    -DTRACY_PREFIX="$tracy_prefix" >/dev/null
+    -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
   cmake --build "$programs" -j "$jobs"
 }
 
 prepare() {
   local compiler
-  ! $peers || choose_tracy
   build >&2
   ! $peers || choose_lttng
   compiler=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' "$programs/CMakeCache.txt")
   describe_machine "$("$compiler" --version | sed -n 1p)"
 }
 
-tracy=false lttng=false tracy_prefix='' arguments=()
+lttng=false arguments=()
 for argument in "$@"; do
-  if [[ $argument == --tracy ]]; then tracy=true; else arguments+=("$argument"); fi
+  if [[ $argument == --tracy ]]; then
+    echo "$0: --tracy does nothing; docs/performance.md says how Tracy was measured" >&2
+  else
+    arguments+=("$argument")
+  fi
 done
 read_arguments "${arguments[@]}"
 measure prepare

@@ -3,13 +3,10 @@
 
 BEGIN {
   FS = "\t"
-  peer_count = split("queue mutex lttng tracy", peer, " ")
+  peer_count = split("queue mutex lttng", peer, " ")
   peer_name["queue"] = "moodycamel queue"
   peer_name["mutex"] = "mutex and strings"
   peer_name["lttng"] = "LTTng-UST"
-  peer_name["tracy"] = "Tracy"
-  tracy_caveat = " (flatters ringtrace: with no collector it takes page" \
-    " faults, and this build is about 1.5 × slower than a static Tracy)"
 }
 
 $1 == "about" { about = about "- " $2 "\n"; next }
@@ -86,7 +83,7 @@ function peers(before, after,    i, key, list) {
     key = before peer[i] after
     if (!(key in value)) continue
     list = join(list, sprintf(value[key] < 10 ? "%s %.2f" : "%s %.0f",
-      peer_name[peer[i]], value[key]) (peer[i] == "tracy" ? tracy_caveat : ""))
+      peer_name[peer[i]], value[key]))
   }
   return list
 }
@@ -113,21 +110,21 @@ function slowdown(what, key, limit,    control) {
     limit ? "under " limit "%" : "", limit ? judge(key, limit) : "")
 }
 
-function memory(what, threads, limit, others,    few, many) {
+function memory(what, threads, limit,    few, many) {
   if (!(("memory/" threads "/100") in value)) return
   few = value["memory/" threads "/10"]
   many = value["memory/" threads "/100"]
   rows = rows line("Peak memory, " what ", 10 and 100 million spans",
     sprintf("%.1f and %.1f MiB", few, many), limit ? limit " MiB" : "",
-    limit ? met(few <= limit && many <= limit) : "", others)
+    limit ? met(few <= limit && many <= limit) : "")
 }
 
 END {
-  spans("`RINGTRACE_SCOPE`", "scope", "1.10", 1)
-  spans("`RINGTRACE_OP`", "op", "1.10")
-  spans("`RINGTRACE_STEP`", "step", "0.60")
-  spans("An op by `Begin` and `End`", "token", "1.35")
-  spans("The same from C", "c_token", "1.50")
+  spans("`RINGTRACE_SCOPE`", "scope", "1.08", 1)
+  spans("`RINGTRACE_OP`", "op", "1.08")
+  spans("`RINGTRACE_STEP`", "step", "0.56")
+  spans("An op by `Begin` and `End`", "token", "1.20")
+  spans("The same from C", "c_token", "1.35")
   spans("`RINGTRACE_ALLOC` and `RINGTRACE_FREE`", "alloc")
   spans("`RINGTRACE_PACKET`", "packet")
   ratio("p99.9 of a scope", "tail/scope", 2.5, peers("tail/"), " × the floor's")
@@ -138,22 +135,27 @@ END {
     rows = rows line("Instructions per use, recording", recording_counts)
   }
   what = "Lossless wall time per op, "
-  ratio(what "`capture`", "lossless/capture", 1.5)
+  ratio(what "`capture`", "lossless/capture", 1.2)
   ratio(what "`snpe`", "lossless/snpe", 2)
-  ratio(what "the default three", "lossless/chrome,markdown,snpe", 10)
-  if ("tracy/growth" in value) {
-    growth = sprintf("Tracy, with no collector, grew %.0f MiB over %.1f million",
-      value["tracy/growth"], value["tracy/zones"] / 1e6)
-  }
-  memory("1 thread", 1, 16, growth)
+  ratio(what "`perfetto`", "lossless/perfetto", 5)
+  ratio(what "the default three", "lossless/chrome,markdown,snpe", 5)
+  memory("1 thread", 1, 16)
   memory("8 threads", 8)
+  if ("memory/1/2/graph" in value) {
+    megabytes = value["memory/1/2/graph"] * 1.048576
+    rows = rows line("Peak memory for a graph of 50,000 ops",
+      sprintf("%.0f MB", megabytes), "60 MB", met(megabytes <= 60))
+  }
   slowdown(sprintf("MobileNetV2 (%.0f ms), on against compiled out",
     value["model/ms"]), "model", 1)
-  slowdown("Face detection in TensorFlow Lite, recorded against not", "face", 1)
-  slowdown("Hand landmarks in TensorFlow Lite, recorded against not", "hand", 1)
+  slowdown("Face detection in TensorFlow Lite, against no profiler", "face/xnnpack", 1)
+  slowdown("The same without XNNPACK", "face/builtin", 2)
+  slowdown("Hand landmarks in TensorFlow Lite, against no profiler", "hand/xnnpack", 1)
+  slowdown("The same without XNNPACK", "hand/builtin", 2)
   slowdown("Silero VAD under `record`, ONNX Runtime 1.24", "record/silero_1.24", 5)
   slowdown("The same, 1.26", "record/silero_1.26", 5)
   slowdown("The same, with `--detail all`", "record/silero_all")
+  slowdown("The same with ONNX Runtime's own profiler, and no ringtrace", "record/silero_own")
   slowdown("A tiny llama on two threads under `record`", "record/llama", 5)
   slowdown("The same, with `--detail all`", "record/llama_all")
   if ("record/start" in value) {

@@ -34,7 +34,8 @@ double FloorNs() {
 void MeasureLossless(const std::string& folder,
                      std::vector<std::string> formats) {
   constexpr int kRuns = 8000;  // Sixty times what a ring holds.
-  if (formats.empty()) formats = {"capture", "snpe", kDefaultFormats};
+  if (formats.empty())
+    formats = {"capture", "snpe", "perfetto", kDefaultFormats};
   const Network network(kOpsPerRun);
   std::map<std::string, std::vector<double>> ratios;
   for (int round = Rounds(15); round != 0; --round) {
