@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 
 # Not project(VERSION), which would become that of a parent that has none.
-set(ringtrace_version 0.1.0)
+set(ringtrace_version 0.2.0)
 project(ringtrace LANGUAGES CXX)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
