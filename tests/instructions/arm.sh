@@ -12,8 +12,8 @@ source "$(dirname "$0")/../../tools/common.sh"
 probes=(Floor Scope Op Step Tokens)
 # For g++ 12. On ARMv7 the clock is a call, whose inside is not counted.
 declare -A ceilings=(
-  [aarch64]='2 34 36 22 54'
-  [arm]='16 60 63 36 88'
+  [aarch64]='2 34 36 22 51'
+  [arm]='16 60 63 36 90'
 )
 cores=(cortex-a53 cortex-a55 neoverse-n1) # The last is the Cortex-A76's twin.
 

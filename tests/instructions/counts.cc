@@ -58,12 +58,12 @@ const Probe kProbes[] = {
          Packet(PacketType::kPacketQueued, handles.name, handles.number)
              .Stream(handles.name, handles.number))),
      1, 1, true, 34, 4},
-    {"Begin + End", LOOP(End(Begin(handles.run, handles.op))), 2, 2, true, 57,
+    {"Begin + End", LOOP(End(Begin(handles.run, handles.op))), 2, 2, true, 55,
      4},
     {"Begin + End from C",
      LOOP(ringtrace_end(ringtrace_begin_op(internal::Raw::Of(handles.run),
                                            internal::Raw::Of(handles.op)))),
-     2, 2, false, 79, 0},
+     2, 2, false, 77, 0},
 };
 
 struct Cost {

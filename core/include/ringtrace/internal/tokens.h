@@ -14,8 +14,8 @@
 namespace ringtrace::internal {
 
 RINGTRACE_INTERNAL_INLINE bool HasTokenLeft(const Cursor& cursor) {
-  return RINGTRACE_INTERNAL_LIKELY((cursor.next_token & kTokenSerials) !=
-                                   kTokenSerials);
+  return RINGTRACE_INTERNAL_LIKELY(
+      ((cursor.next_token + kTokenStride) & kTokenSerials) != 0);
 }
 
 // A token as the library's slow paths return it. A struct would make GCC pack
