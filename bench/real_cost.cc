@@ -15,23 +15,26 @@ namespace {
 
 // Each block loads the model anew. A profiler cannot be taken from XNNPACK
 // again, and where a model lies in memory changes its speed.
-void Compare(const char* name, const char* path, bool xnnpack,
-             const char* folder) {
-  const auto time_runs = [](tflite_demo::Model& model) {
-    const auto run = [&model] { model.Invoke(); };
-    // These describe the ops, and use up a new recording's credit for samples.
-    TimeRepeats(3, run);
-    return TimeRepeats(6, run);
+void Compare(const char* name, const char* path, bool xnnpack) {
+  const auto time_a_run = [](tflite_demo::Model& model) {
+    constexpr double kBlockNs = 60e6;  // Three sweeps or more.
+    model.Invoke();                    // It describes the ops.
+    Require(Flush());
+    // These also use up the credit for samples that has built up.
+    TimeRepeats(2, [&model] { model.Invoke(); });
+    const double begin_ns = Nanoseconds();
+    int runs = 0;
+    for (; Nanoseconds() - begin_ns < kBlockNs; ++runs) model.Invoke();
+    return (Nanoseconds() - begin_ns) / runs;
   };
   const auto off = [&] {
     tflite_demo::Model model(path, xnnpack);
     model.AllocateTensors();
-    return time_runs(model);
+    return time_a_run(model);
   };
   const auto on = [&] {
-    const Recording recording(folder, kDefaultFormats, "drop");
     RealModel real(name, path, /*threads=*/1, xnnpack);
-    return time_runs(real.model);
+    return time_a_run(real.model);
   };
   PrintSlowdown(std::string(name) + (xnnpack ? "/xnnpack" : "/builtin"),
                 Rounds(96), on, off);
@@ -44,7 +47,8 @@ int main(int argc, char** argv) {
   namespace bench = ringtrace::bench;
   if (argc != 2) bench::Fail("usage: bench_real_cost FOLDER");
   for (const bool xnnpack : {true, false}) {
-    bench::Compare("face", bench::kFaceModel, xnnpack, argv[1]);
-    bench::Compare("hand", bench::kHandModel, xnnpack, argv[1]);
+    const bench::Recording recording(argv[1], bench::kDefaultFormats, "drop");
+    bench::Compare("face", bench::kFaceModel, xnnpack);
+    bench::Compare("hand", bench::kHandModel, xnnpack);
   }
 }

@@ -65,7 +65,8 @@ part_real() {
   runtimes=$("$root/tools/get_runtimes.sh" tflite)
   configure release "-DRINGTRACE_RUNTIMES=$runtimes" >/dev/null
   cmake --build "$library" -j "$jobs" --target bench_real_cost >&2
-  "$library/bench/bench_real_cost" "$scratch"
+  # TensorFlow Lite has something to say at each load.
+  "$library/bench/bench_real_cost" "$scratch" 2> >(grep -v '^VERBOSE' >&2)
 }
 
 stopwatch="2>/dev/null | grep -oP '(session|decode)_us\\D+\\K\\d+'"

@@ -58,13 +58,13 @@ struct Subscriber {
   void Notify(const ringtrace_event& event) {
     uint32_t idle = 0;
     if (!state.compare_exchange_strong(idle, kCalling)) return;
-    Cursor* const cursor = ringtrace_cursor_v2;
+    Cursor* const cursor = ringtrace_cursor_v3;
     SetRole(Role::kListener);
     ++listener_epoch;
     Guard([&] { info.notify(info.user, &event); });
     if ((state.fetch_and(~kCalling) & kLeft) != 0) Release();
     ++listener_epoch;
-    ringtrace_cursor_v2 = cursor;
+    ringtrace_cursor_v3 = cursor;
   }
 
   void AwaitCall() const {

@@ -86,6 +86,8 @@ std::set<size_t> DisturbedSeries(const std::vector<FinishedSpan>& spans) {
   return disturbed;
 }
 
+}  // namespace
+
 void TakeApart(size_t index, std::vector<FinishedSpan>& spans) {
   FinishedSpan span = spans[index];
   SpanSeries::Reader reader(*std::exchange(span.series, nullptr),
@@ -94,8 +96,6 @@ void TakeApart(size_t index, std::vector<FinishedSpan>& spans) {
   spans[index] = span;
   while (reader.Next(span)) spans.push_back(span);
 }
-
-}  // namespace
 
 Misfits NestSpans(std::vector<FinishedSpan>& spans, const NestingRules& rules) {
   for (const size_t index : DisturbedSeries(spans)) TakeApart(index, spans);

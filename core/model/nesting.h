@@ -62,6 +62,9 @@ struct Misfits {
   std::optional<int64_t> too_deep_ns;
 };
 
+// Replaces the series at `index` by its first span, and appends the others.
+void TakeApart(size_t index, std::vector<FinishedSpan>& spans);
+
 // Sorts by thread and begin, parents first, and sets each span's parent. A
 // series that has another span's edge in it is replaced by its spans.
 Misfits NestSpans(std::vector<FinishedSpan>& spans, const NestingRules& rules);

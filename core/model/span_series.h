@@ -16,6 +16,12 @@ namespace ringtrace::internal {
 
 class SpanSeries {
  public:
+  struct Item {
+    uint32_t id = 0;
+    int64_t begin_ns = 0;
+    int64_t end_ns = 0;
+  };
+
   class Reader {
    public:
     // `begin_ns` is that of the first span.
@@ -24,7 +30,7 @@ class SpanSeries {
           end_(at_ + series.bytes_.size()),
           end_ns_(begin_ns) {}
 
-    // Sets the `id`, `begin_ns` and `end_ns` of `span`, or returns false.
+    // Sets the fields that `span` shares with an Item, or returns false.
     template <typename Span>
     bool Next(Span& span) {
       if (at_ == end_) return false;
@@ -55,11 +61,7 @@ class SpanSeries {
   // Replaces each id by what `map` returns for it.
   template <typename Map>
   void MapIds(Map map) {
-    struct {
-      uint32_t id;
-      int64_t begin_ns;
-      int64_t end_ns;
-    } span = {};
+    Item span;
     SpanSeries mapped;
     int64_t last_ns = 0;
     for (Reader reader(*this, 0); reader.Next(span); last_ns = span.end_ns) {

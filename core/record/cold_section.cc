@@ -19,12 +19,12 @@ Cursor* cursor_before_fork;  // Guarded by cold_mutex.
 // Other libraries' fork handlers may record, so the section stays cold.
 void BeforeFork() {
   cold_mutex.lock();
-  cursor_before_fork = ringtrace_cursor_v2;
+  cursor_before_fork = ringtrace_cursor_v3;
   SetRole(Role::kCold);
 }
 
 void AfterForkInParent() {
-  ringtrace_cursor_v2 = cursor_before_fork;
+  ringtrace_cursor_v3 = cursor_before_fork;
   cold_mutex.unlock();
 }
 
@@ -51,7 +51,7 @@ __attribute__((constructor(101))) void InstallForkHandlersEarly() {
 
 extern "C" {
 // The model is repeated, as GCC takes it from the definition.
-__thread Cursor* ringtrace_cursor_v2
+__thread Cursor* ringtrace_cursor_v3
     __attribute__((tls_model("initial-exec"))) = &role_cursors[0];
 __thread const uint64_t* ringtrace_cursor_v1
     __attribute__((tls_model("initial-exec"))) = kCursorOfZeros;
@@ -60,7 +60,7 @@ __thread const uint64_t* ringtrace_cursor_v1
 Cursor* RoleCursor(Role role) { return &role_cursors[static_cast<int>(role)]; }
 
 ColdSection::ColdSection()
-    : cursor_(ringtrace_cursor_v2),
+    : cursor_(ringtrace_cursor_v3),
       reentered_(HasRole(Role::kCold)),
       error_(errno) {
   SetRole(Role::kCold);
@@ -70,7 +70,7 @@ ColdSection::ColdSection()
 
 ColdSection::~ColdSection() {
   pthread_setcancelstate(cancel_state_, nullptr);
-  ringtrace_cursor_v2 = cursor_;
+  ringtrace_cursor_v3 = cursor_;
   errno = error_;
 }
 

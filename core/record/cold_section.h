@@ -21,9 +21,9 @@ enum class Role {
 
 Cursor* RoleCursor(Role role);
 inline bool HasRole(Role role) {
-  return ringtrace_cursor_v2 == RoleCursor(role);
+  return ringtrace_cursor_v3 == RoleCursor(role);
 }
-inline void SetRole(Role role) { ringtrace_cursor_v2 = RoleCursor(role); }
+inline void SetRole(Role role) { ringtrace_cursor_v3 = RoleCursor(role); }
 
 // Whether `cursor` is a ring's, and not one that stands for a Role.
 inline bool IsRing(const Cursor* cursor) { return cursor->wrap != 0; }

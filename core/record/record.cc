@@ -126,7 +126,7 @@ void ringtrace_leave_run_v1(const RunFrame* frame) noexcept {
 
 // These two are not inlined, so that the common case before them in the C API
 // has no registers to save.
-[[gnu::noinline]] uint64_t ringtrace_open_v2(uint32_t generation, uint32_t tag,
+[[gnu::noinline]] uint64_t ringtrace_open_v1(uint32_t generation, uint32_t tag,
                                              uint32_t run) noexcept {
   generation = Decided(generation);
   Producer* const producer = ProducerForEvent(generation);
@@ -135,7 +135,7 @@ void ringtrace_leave_run_v1(const RunFrame* frame) noexcept {
   return uint64_t{token.generation} << 32 | token.id;
 }
 
-[[gnu::noinline]] void ringtrace_close_v2(uint32_t generation,
+[[gnu::noinline]] void ringtrace_close_v1(uint32_t generation,
                                           uint32_t token) noexcept {
   if (generation == kUnbound) {
     if (Decided(Generation()) != 0) CountFault(Fault::kBadEnd);

@@ -45,7 +45,7 @@ void StopWatchingThreads();
 
 // The calling thread's producer, whatever its generation, or null.
 inline Producer* OwnProducer() {
-  Cursor* const cursor = ringtrace_cursor_v2;
+  Cursor* const cursor = ringtrace_cursor_v3;
   return IsRing(cursor) ? static_cast<Producer*>(cursor) : nullptr;
 }
 

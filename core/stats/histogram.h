@@ -37,6 +37,7 @@ class Histogram {
   // A negative value counts as 0.
   void Add(int64_t value) {
     value = std::max<int64_t>(value, 0);
+    Count(IndexOf(value), 1);  // First, since it may throw.
     if (count_++ == 0) origin_ = min_ = value;
     min_ = std::min(min_, value);
     max_ = std::max(max_, value);
@@ -44,8 +45,6 @@ class Histogram {
     const auto offset = static_cast<double>(value - origin_);
     offsets_ += offset;
     squares_ += offset * offset;
-
-    Count(IndexOf(value), 1);
   }
 
   // Asks for what the next Add is likely to touch to be cached.

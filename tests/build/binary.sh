@@ -7,7 +7,7 @@ source "$(dirname "$0")/common.sh"
 # Prints what the object $1 has that the recording path must not.
 faults() {
   # ringtrace_name_get is for a site's first use; the rest are the linker's.
-  "$NM" -u "$1" | grep -vE " (ringtrace_\w+_v[12]|ringtrace_name_get|$calls|_GLOBAL_OFFSET_TABLE_|__aeabi_unwind_cpp_pr[01])\$" || true
+  "$NM" -u "$1" | grep -vE " (ringtrace_\w+_v[13]|ringtrace_name_get|$calls|_GLOBAL_OFFSET_TABLE_|__aeabi_unwind_cpp_pr[01])\$" || true
   # A helper that was not inlined would be a call too.
   "$NM" "$1" | grep -E ' [TtWw] ' | grep -v ' Probe' || true
   "$OBJDUMP" -d --no-show-raw-insn "$1" | grep -E ":\s+($banned)" || true

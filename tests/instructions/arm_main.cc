@@ -7,7 +7,7 @@
 
 namespace ringtrace::internal {
 extern "C" {
-__thread Cursor* ringtrace_cursor_v2;
+__thread Cursor* ringtrace_cursor_v3;
 uint32_t ringtrace_generation_v1 = 1;
 }
 }  // namespace ringtrace::internal
@@ -30,7 +30,7 @@ int main() {
   static internal::Cursor cursor;
   const auto start = reinterpret_cast<uintptr_t>(slots);
   cursor = {start, ~uintptr_t{sizeof(slots)}, UINT64_MAX, 64, 1, 2};
-  internal::ringtrace_cursor_v2 = &cursor;
+  internal::ringtrace_cursor_v3 = &cursor;
   instructions::handles.run =
       internal::Raw::To<ringtrace::Run>(ringtrace_token{8, 1});
   instructions::host_work = HostWork;

@@ -225,7 +225,7 @@ const SpanFields& Writer::FieldsOf(const SpanEvent& span) {
                         : is_run ? span.run->subgraph->slot
                                  : span.name->slot;
   SpanFields& fields = span_fields_[static_cast<size_t>(span.kind)][slot];
-  if (std::exchange(fields.part, file_.part()) == file_.part()) return fields;
+  if (fields.part == file_.part()) return fields;
   const uint64_t name = NameId(span.kind, slot, [&] {
     return op       ? op->label
            : is_run ? SubgraphTitle(*span.run->subgraph)
@@ -238,27 +238,29 @@ const SpanFields& Writer::FieldsOf(const SpanEvent& span) {
                    : Category::kScope,
           name);
   });
-  if (op == nullptr) return fields;
   fields.args = Encode([op](Message<Event>& event) {
+    if (op == nullptr) return;
     Annotate(event, Arg::kBackend, op->backend);
     if (op->type != op->name) Annotate(event, Arg::kType, op->type);
     for (const auto& [key, text] : TimelineArgs(*op))
       Annotate(event, key, text);
     if (op->flops > 0) Annotate(event, "flops", op->flops);
   });
+  fields.part = file_.part();
   return fields;
 }
 
 const std::string& Writer::FieldsOf(const RunInfo* run) {
   const uint64_t serial = run ? run->serial : 0;
-  if (std::exchange(run_serial_, serial) == serial) return run_fields_;
-  run_fields_.clear();
-  if (run == nullptr) return run_fields_;
-  Message<Event> event(run_fields_);
-  Annotate(event, Arg::kSession, run->session);
-  Annotate(event, Arg::kSubgraph, run->subgraph->index);
-  Annotate(event, Arg::kRun, run->number);
-  if (run->warmup) Annotate(event, "warmup", true);
+  if (run_serial_ == serial) return run_fields_;
+  run_fields_ = Encode([run](Message<Event>& event) {
+    if (run == nullptr) return;
+    Annotate(event, Arg::kSession, run->session);
+    Annotate(event, Arg::kSubgraph, run->subgraph->index);
+    Annotate(event, Arg::kRun, run->number);
+    if (run->warmup) Annotate(event, "warmup", true);
+  });
+  run_serial_ = serial;
   return run_fields_;
 }
 

@@ -53,10 +53,10 @@ class EventEncoder {
   void Add(std::string& out, int64_t ns, EventType type, uint64_t uuid,
            const Fields&... fields) {
     if (uuid != uuid_) {
-      uuid_ = uuid;
       track_ = Encode([uuid](Message<Event>& event) {
         event.add_uint64(Event::kTrackUuid, uuid);
       });
+      uuid_ = uuid;
     }
     const auto time = static_cast<uint64_t>(ns);
     const size_t event_size = ((2 + track_.size()) + ... + fields.size());

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "tests/support/net.h"
 #include "tests/tools/readers/live_timeline.h"
@@ -166,6 +167,38 @@ TEST(SeriesTest, OpsOfTwoThreadsComeInTheOrderOfTheirEnds) {
   for (const test::SeenSpan& op : read.Spans("A")) ends.push_back(op.end_ns);
   EXPECT_EQ(ends.size(), 12U);
   EXPECT_TRUE(std::is_sorted(ends.begin(), ends.end()));
+}
+
+std::string OwnRun(absl::string_view ts, absl::string_view dur) {
+  return absl::StrReplaceAll(OwnOp(1, ts, dur),
+                             {{"$0 A", "main"}, {R"("op")", R"("run")"}});
+}
+
+constexpr int kDevice = 1 << 30;
+
+TEST(SeriesTest, OpsAfterTheEndOfTheirRunDoNotMakeADeviceOpPunctual) {
+  const FileReading read =
+      ReadText("[" + OwnOp(1, "10", "10") + OwnRun("0", "100") +
+               OwnOp(kDevice, "30", "50") + OwnOp(2, "110", "5") +
+               OwnOp(2, "120", "5") + OwnOp(2, "130", "5"));
+  EXPECT_EQ(read.Spans("main").at(0).self_ns, 90'000);
+}
+
+TEST(SeriesTest, ItsLastOpDoesNotHoldARunOfTheSameTimes) {
+  const FileReading read =
+      ReadText("[" + OwnOp(1, "0", "5") + OwnOp(1, "10", "5") +
+               OwnOp(1, "20", "5") + OwnRun("20", "5"));
+  EXPECT_EQ(read.Spans("A").at(2).self_ns, 5000);
+}
+
+TEST(SeriesTest, APauseInItIsNoSpanFromAnEarlierPart) {
+  const FileReading read = ReadText(
+      R"({"traceEvents":[)" + OwnOp(kDevice, "10", "5") +
+      OwnOp(kDevice, "20", "5") + OwnOp(kDevice, "60", "5") +
+      OwnOp(1, "30", "10") + R"(],"otherData":{"part":2,"span_cost_ns":1}})");
+  EXPECT_EQ(read.Spans("A").size(), 4U);
+  EXPECT_THAT(read.notes, ::testing::Each(::testing::Not(
+                              ::testing::HasSubstr("begun in an earlier"))));
 }
 
 TEST(SeriesTest, ARepeatMayWriteItsNumbersInAnyWay) {

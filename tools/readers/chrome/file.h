@@ -63,6 +63,19 @@ struct ChromeEvent {
     return type == Type::kInteger || type == Type::kReal;
   }
 
+  // How many of the spans that it stands for `test` holds for, which gets a
+  // begin and an end.
+  template <typename Test>
+  uint64_t CountSpans(Test test) const {
+    if (series == nullptr) return test(begin_ns, end_ns) ? 1 : 0;
+    uint64_t count = 0;
+    SpanSeries::Item span;
+    for (SpanSeries::Reader reader(*series, begin_ns); reader.Next(span);) {
+      if (test(span.begin_ns, span.end_ns)) ++count;
+    }
+    return count;
+  }
+
   int64_t begin_ns = 0;
   int64_t end_ns = 0;
   // The bits of a counter's value, a hash of an async id, the arg "run", or the

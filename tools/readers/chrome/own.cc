@@ -144,9 +144,10 @@ void OwnImport::Survey() {
     };
     if (run.event < i && IsOwnEvent(file_, event) &&
         !OnSideTrack(file_, event) &&
-        event.begin_ns > file_.events[run.event].begin_ns &&
-        (event.end_ns < file_.events[run.event].end_ns ||
-         event.series != nullptr)) {
+        event.CountSpans([&](int64_t begin_ns, int64_t end_ns) {
+          return begin_ns > file_.events[run.event].begin_ns &&
+                 end_ns < file_.events[run.event].end_ns;
+        }) > 0) {
       in_written_order_ = false;
     }
     if (run.first == kNoSpan ||
@@ -240,19 +241,23 @@ void OwnImport::Add(uint32_t index) {
   const int64_t run_begin_ns =
       run.event == kNoSpan ? run.begin_ns : file_.events[run.event].begin_ns;
   span.early = span.begin_ns == span.end_ns && run_begin_ns < span.begin_ns;
-  if (run.event != kNoSpan) {
-    const ChromeEvent& own_run = file_.events[run.event];
-    // Whatever the order in the file, it cannot hold its own run.
-    if (index < run.event && own_run.tid == event.tid &&
-        own_run.begin_ns == event.begin_ns) {
-      span.rank = 2;
-    }
-  }
   if (!detached && OnSideTrack(file_, event)) {
     span.placement = Placement::kDevice;
     span.ending = Ending::kEnded;
     span.device = process.AddName(DeviceName(event));
     span.late = in_written_order_ && run.event < index;
+  }
+  if (run.event == kNoSpan || run.event < index ||
+      file_.events[run.event].tid != event.tid ||
+      run_begin_ns < event.begin_ns || run_begin_ns > event.end_ns) {
+    return;
+  }
+  // Whatever the order in the file, an op cannot hold its own run.
+  std::vector<FinishedSpan>& spans = process.spans();
+  size_t i = spans.size() - 1;
+  if (event.series != nullptr) TakeApart(i, spans);
+  for (; i < spans.size(); ++i) {
+    if (spans[i].begin_ns == run_begin_ns) spans[i].rank = 2;
   }
 }
 

@@ -121,11 +121,11 @@ void CountSpansAcrossGaps(const ChromeFile& file, Notes& notes) {
       }
     }
     for (size_t i = start; i < file.events.size(); ++i) {
-      if (file.events[i].begin_ns < start_ns &&
-          file.events[i].end_ns > start_ns) {
-        notes.Count(
-            "spans begun in an earlier part, whose self time may be too long");
-      }
+      notes.Count(
+          "spans begun in an earlier part, whose self time may be too long",
+          file.events[i].CountSpans([=](int64_t begin_ns, int64_t end_ns) {
+            return begin_ns < start_ns && end_ns > start_ns;
+          }));
     }
   }
 }

@@ -153,7 +153,7 @@ static_assert(sizeof(RunFrame) == 32 && offsetof(RunFrame, lease) == 12);
 extern "C" {
 
 // Never null: a thread without a ring has a cursor that takes no record.
-RINGTRACE_API extern __thread Cursor* ringtrace_cursor_v2
+RINGTRACE_API extern __thread Cursor* ringtrace_cursor_v3
     __attribute__((tls_model("initial-exec")));
 
 // Code that was inlined from the headers of 0.1.0 looks here for a cursor of
@@ -174,9 +174,9 @@ RINGTRACE_API void ringtrace_enter_run_v1(ringtrace_subgraph subgraph,
                                           RunFrame* frame) noexcept;
 RINGTRACE_API void ringtrace_leave_run_v1(const RunFrame* frame) noexcept;
 // Begins a kOpenScope or kOpenOp. Returns its token, the generation on top.
-RINGTRACE_API uint64_t ringtrace_open_v2(uint32_t generation, uint32_t tag,
+RINGTRACE_API uint64_t ringtrace_open_v1(uint32_t generation, uint32_t tag,
                                          uint32_t run) noexcept;
-RINGTRACE_API void ringtrace_close_v2(uint32_t generation,
+RINGTRACE_API void ringtrace_close_v1(uint32_t generation,
                                       uint32_t token) noexcept;
 // Writes a point event, with the time in its first record.
 RINGTRACE_API void ringtrace_point_v1(uint32_t generation,

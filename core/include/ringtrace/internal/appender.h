@@ -17,7 +17,7 @@ namespace ringtrace::internal {
 class Appender {
  public:
   RINGTRACE_INTERNAL_INLINE explicit Appender(
-      Cursor* cursor = ringtrace_cursor_v2)
+      Cursor* cursor = ringtrace_cursor_v3)
       : cursor_(cursor), seen_(Look(cursor)) {}
 
   // It may or may not show what has been changed since.

@@ -45,6 +45,10 @@ class KnownOps {
       if (last_ != nullptr) last_->next = op;
     }
     last_ = &op->second;
+    // Since the last run, the model's data has pushed these out of the cache.
+    const auto* const next = reinterpret_cast<const char*>(last_->next);
+    for (size_t at = 0; next != nullptr && at < sizeof(*op); at += 64)
+      __builtin_prefetch(next + at);
     return last_->value;
   }
 

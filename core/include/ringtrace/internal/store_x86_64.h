@@ -43,9 +43,9 @@ RINGTRACE_INTERNAL_INLINE void StoreNow(uintptr_t slot, uint32_t tag,
 // by less than their size: Ring::Refill takes it back.
 template <size_t kCount>
 RINGTRACE_INTERNAL_INLINE void Publish(Cursor* cursor, uintptr_t /*slot*/) {
-  __asm__ __volatile__("add{q %1, %0| %0, %1}"
+  __asm__ __volatile__("add{q %1, (%2)| qword ptr [%2], %1}"
                        : "+m"(cursor->next)
-                       : "i"(kCount * sizeof(Record))
+                       : "i"(kCount * sizeof(Record)), "r"(&cursor->next)
                        : "memory");
 }
 

@@ -35,7 +35,7 @@ RINGTRACE_INTERNAL_INLINE ringtrace_token BeginOp(ringtrace_token run,
     ring.cursor().next_token = id + kTokenStride;
     return {id, run.generation};
   }
-  return TokenOf(ringtrace_open_v2(run.generation, tag, run.id));
+  return TokenOf(ringtrace_open_v1(run.generation, tag, run.id));
 }
 
 RINGTRACE_INTERNAL_INLINE ringtrace_token BeginScope(ringtrace_name name) {
@@ -49,7 +49,7 @@ RINGTRACE_INTERNAL_INLINE ringtrace_token BeginScope(ringtrace_name name) {
     ring.PutNow(tag, id);
     return {id, generation};
   }
-  return TokenOf(ringtrace_open_v2(generation, tag, 0));
+  return TokenOf(ringtrace_open_v1(generation, tag, 0));
 }
 
 // The common token is of this ring's block, and has none of the bits that mark
@@ -64,7 +64,7 @@ RINGTRACE_INTERNAL_INLINE void EndToken(ringtrace_token token) {
     ring.cursor().ended_tokens = ring.seen().ended_tokens + 1;
     ring.PutEndNow(Kind::kClose, token.id);
   } else {
-    ringtrace_close_v2(token.generation, token.id);
+    ringtrace_close_v1(token.generation, token.id);
   }
 }
 
