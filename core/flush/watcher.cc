@@ -19,6 +19,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/record/cold_section.h"
 #include "core/record/limits.h"
+#include "core/record/page_size.h"
 #include "ringtrace/internal/write.h"
 
 namespace ringtrace::internal {
@@ -29,8 +30,7 @@ constexpr double kUrgentFill = 0.125;
 // A host that has had no span for this long has no use for the records.
 constexpr int64_t kRestAfterNs = 1'000'000'000;
 
-size_t KernelPageBytes() { return static_cast<size_t>(getpagesize()); }
-size_t LeastRingBytes() { return std::max<size_t>(16384, KernelPageBytes()); }
+size_t LeastRingBytes() { return std::max<size_t>(16384, PageBytes()); }
 
 // What the kernel lets a user lock by default, for each core and for a process.
 size_t LockableBytes() {
@@ -148,7 +148,7 @@ int Watcher::Open(uint32_t tid, bool recorder, Watch& watch) {
     error = watch.ring.Open(tid, bytes, !own);
   }
   if (error != 0) return error;
-  bytes_left_ -= watch.ring.bytes() + KernelPageBytes();
+  bytes_left_ -= watch.ring.bytes() + PageBytes();
   watch.tid = tid;
   watch.recorder = recorder;
   return 0;
@@ -156,7 +156,7 @@ int Watcher::Open(uint32_t tid, bool recorder, Watch& watch) {
 
 bool Watcher::HasRoomFor(bool recorder) const {
   return bytes_left_ >=
-         (recorder ? 0 : all_bytes_ / 4) + LeastRingBytes() + KernelPageBytes();
+         (recorder ? 0 : all_bytes_ / 4) + LeastRingBytes() + PageBytes();
 }
 
 // All at once, since on crowded cores each new thread waits long for its turn.
@@ -207,7 +207,7 @@ int Watcher::OpenNew(bool with_workers) {
 void Watcher::Close(uint32_t tid) {
   const Watch& watch = *watches_.at(tid);
   if (watch.preempted) --preempted_recorders_;
-  bytes_left_ += watch.ring.bytes() + KernelPageBytes();
+  bytes_left_ += watch.ring.bytes() + PageBytes();
   watches_.erase(tid);
   has_news_ = true;  // There is room for another.
 }

@@ -1,5 +1,6 @@
 # Plain data, for folders that must not see the rest.
-ringtrace_folder(layout SOURCES hash_map.h layout.h limits.h ring_store.h)
+ringtrace_folder(layout
+  SOURCES hash_map.h layout.h limits.h page_size.h ring_store.h)
 
 ringtrace_folder(record HOT
   USES layout

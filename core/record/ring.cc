@@ -1,15 +1,14 @@
 #include "core/record/ring.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstring>
+
+#include "core/record/page_size.h"
 
 namespace ringtrace::internal {
 
 namespace {
-
-size_t PageBytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
 // A multiple of twice `bytes` at which so many were free just now, or null.
 void* FindAligned(size_t bytes) {

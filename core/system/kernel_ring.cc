@@ -11,10 +11,10 @@
 #include <cstring>
 #include <optional>
 
+#include "core/record/page_size.h"
+
 namespace ringtrace::internal {
 namespace {
-
-size_t PageBytes() { return static_cast<size_t>(getpagesize()); }
 
 perf_event_mmap_page* ControlPage(void* mapping) {
   return static_cast<perf_event_mmap_page*>(mapping);
