@@ -72,7 +72,8 @@ tls() {
   size=$("$READELF" -lW "$LIBRARY" | awk '$1 == "TLS" { print $6 }')
   "$READELF" -sW "$LIBRARY" | grep ' TLS ' || true
   if [[ $("$READELF" -d "$LIBRARY") == *libabsl* ]]; then
-    expect_eq "bytes of thread-local storage" "$((size))" "$pointer"
+    # The cursor, and the one that programs built with 0.1.0 look for.
+    expect_eq "bytes of thread-local storage" "$((size))" "$((2 * pointer))"
   else
     # An abseil or a libstdc++ that is inside brings a few variables of its own.
     ((size <= 64)) || fail "it has $((size)) bytes of thread-local storage"

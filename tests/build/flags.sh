@@ -22,6 +22,13 @@ on() {
     fail "a public header includes a dependency"
 }
 
+# The inlined write has assembly in it, and a host chooses the dialect.
+intel_syntax() {
+  needs_shared_library
+  [[ $("$CXX" -dumpmachine) == x86_64-* ]] || skip "only x86-64 has two dialects"
+  expect_level 3 -O2 -DRINGTRACE_ENABLE -masm=intel "${library[@]}"
+}
+
 levels() {
   needs_shared_library
   expect_level 1 -DRINGTRACE_ENABLE -DRINGTRACE_LEVEL=1 "${library[@]}"

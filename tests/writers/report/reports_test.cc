@@ -84,6 +84,22 @@ TEST_F(Formats, TheOverviewFitsOneScreenAndLeadsWithTheCostliest) {
   EXPECT_THAT(report.prose, HasSubstr("Self times add up to"));
 }
 
+TEST_F(Formats, MarkdownSplitsALongTableOfOpsAndLosesNone) {
+  const SubgraphDef* main = AddSession("net");
+  const RunInfo run = NewRun(main, 0);
+  for (uint32_t i = 0; i < 2050; ++i) {
+    Add(OpSpan(run, trace.catalog.AddOp(main, i, "Add"), i, i + 1));
+  }
+  Add(RunSpan(run, 0, 3000));
+  Finish();
+  const test::Markdown report = Report();
+  const auto first = report.Table("Ops of subgraph 0 main").Column("op");
+  ASSERT_EQ(first.size(), 2048U);
+  EXPECT_EQ(first.back(), "$2047 Add");
+  EXPECT_THAT(report.Table("Ops of subgraph 0 main", 1).Column("op"),
+              ElementsAre("$2048 Add", "$2049 Add", "(between ops)"));
+}
+
 TEST_F(Formats, MarkdownSaysWhichRunsItLeavesOut) {
   config_.table_runs = 1;
   const SubgraphDef* main = AddSession("net");
