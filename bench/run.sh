@@ -157,7 +157,7 @@ prepare() {
 lttng=false arguments=()
 for argument in "$@"; do
   if [[ $argument == --tracy ]]; then
-    echo "$0: --tracy does nothing; docs/performance.md says how Tracy was measured" >&2
+    echo "$0: --tracy does nothing; docs/performance.md says why" >&2
   else
     arguments+=("$argument")
   fi
