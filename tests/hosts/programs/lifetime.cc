@@ -6,6 +6,7 @@
 #include <atomic>
 #include <csignal>
 #include <mutex>
+#include <utility>
 
 #include "ringtrace/ringtrace.h"
 #include "tests/hosts/programs/host.h"
@@ -96,13 +97,21 @@ HOST_SCENARIO(Cycles) {
   const Op op = graph.AddOp("op");
   std::atomic<int> cycle{0};
   std::atomic<int> passes{0};
+  // A thread makes only so many passes between one Start's return and the next.
+  // Its ring holds twice that, so no event depends on the flusher's speed.
+  constexpr int kMostPasses = 48;
+  std::atomic<int> starts{0};
   const Threads threads(8, [&](int) {
-    for (; cycle < Count(); ++passes) {
+    for (int seen = 0, made = 0; cycle < Count(); ++passes) {
       RINGTRACE_RUN(run, graph);
       RINGTRACE_STEP(run, op);
       const Token token = Begin(run, op);
       RINGTRACE_SCOPE("scope");
-      SleepBriefly();
+      ++made;
+      do {
+        SleepBriefly();
+        if (const int now = starts; std::exchange(seen, now) != now) made = 0;
+      } while (made >= kMostPasses && cycle < Count());
       End(token);
     }
   });
@@ -117,6 +126,7 @@ HOST_SCENARIO(Cycles) {
     options.output = std::to_string(cycle);
     Tell(("begin" + options.output).c_str(), now());
     HOST_CHECK(Start(options).ok);
+    ++starts;
     for (const int before = passes; passes < before + 17;) SleepBriefly();
     HOST_CHECK(Stop().ok);
     Tell(("end" + options.output).c_str(), now());
