@@ -13,7 +13,7 @@ endfunction()
 
 # Never built: it gives clang-tidy and editors the scripts' sources.
 add_library(build_test_sources OBJECT EXCLUDE_FROM_ALL
-  consumer/main.cc mixed_unit.cc probes.cc)
+  consumer/main.cc jumps.cc mixed_unit.cc probes.cc)
 target_link_libraries(build_test_sources PRIVATE ringtrace::ringtrace)
 set_target_properties(build_test_sources PROPERTIES UNITY_BUILD OFF)
 
@@ -68,6 +68,7 @@ build_test(Flags.EachHeaderCompilesAloneOnAndOff flags.sh alone)
 foreach(cxx g++ clang++)
   build_test(Flags.OnEvaluatesArgumentsOnce/${cxx} flags.sh on CXX=${cxx})
   build_test(Flags.IntelSyntaxWorks/${cxx} flags.sh intel_syntax CXX=${cxx})
+  build_test(Flags.SetjmpDrawsNoWarning/${cxx} flags.sh jumps CXX=${cxx})
   build_test(Flags.LevelsLeaveOutMacros/${cxx} flags.sh levels CXX=${cxx})
   build_test(Flags.OffNeedsNoLibrary/${cxx} flags.sh off CXX=${cxx})
   build_test(Flags.OffLeavesNoCode/${cxx} flags.sh no_code CXX=${cxx})

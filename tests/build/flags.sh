@@ -29,6 +29,8 @@ intel_syntax() {
   expect_level 3 -O2 -DRINGTRACE_ENABLE -masm=intel "${library[@]}"
 }
 
+jumps() { compile -O2 -DRINGTRACE_ENABLE -c "$here/jumps.cc" -o jumps.o; }
+
 levels() {
   needs_shared_library
   expect_level 1 -DRINGTRACE_ENABLE -DRINGTRACE_LEVEL=1 "${library[@]}"

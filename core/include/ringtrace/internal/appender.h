@@ -2,6 +2,9 @@
 //
 //   Appender ring;  // The calling thread's.
 //   if (ring.Takes(generation) && ring.TakeRoom(1)) ring.PutNow(tag, arg);
+//
+// What lives on until a span's end is kept in structs, here and in the callers.
+// A scalar variable would draw -Wclobbered in a host that calls setjmp.
 
 #ifndef RINGTRACE_INTERNAL_APPENDER_H_
 #define RINGTRACE_INTERNAL_APPENDER_H_
@@ -69,15 +72,20 @@ class Appender {
   // are all loaded first, which the compiler would undo if it saw them. It
   // still drops those that are not used.
   RINGTRACE_INTERNAL_INLINE static Cursor Look(const Cursor* cursor) {
-    return {Hide(cursor->next),       Hide(cursor->wrap),
-            Hide(cursor->sample_at),  Hide(cursor->room),
-            Hide(cursor->generation), Hide(cursor->lease),
-            Hide(cursor->next_token), Hide(cursor->ended_tokens)};
+    Cursor seen = {cursor->next,       cursor->wrap,        cursor->sample_at,
+                   cursor->room,       cursor->generation,  cursor->lease,
+                   cursor->next_token, cursor->ended_tokens};
+    Hide(seen.next, seen.wrap, seen.sample_at, seen.room, seen.generation,
+         seen.lease, seen.next_token, seen.ended_tokens);
+    return seen;
+  }
+  template <typename... Fields>
+  RINGTRACE_INTERNAL_INLINE static void Hide(Fields&... fields) {
+    (HideOne(fields), ...);
   }
   template <typename Field>
-  RINGTRACE_INTERNAL_INLINE static Field Hide(Field field) {
+  RINGTRACE_INTERNAL_INLINE static void HideOne(Field& field) {
     __asm__("" : "+r"(field));
-    return field;
   }
 #else
   // x86-64 compares in memory, and ARMv7 has no registers to spare.

@@ -29,11 +29,11 @@ RINGTRACE_INTERNAL_INLINE ringtrace_token BeginOp(ringtrace_token run,
   if (run.generation == 0) return {};
   const uint32_t tag = Tag(Kind::kOpenOp, op.id);
   Appender ring;
-  const uint32_t id = ring.seen().next_token;
+  const ringtrace_token token = {ring.seen().next_token, run.generation};
   if (HasTokenLeft(ring.seen()) &&
-      TryPutOp(ring, run.generation, 2, tag, run.id, More(0, 0, id))) {
-    ring.cursor().next_token = id + kTokenStride;
-    return {id, run.generation};
+      TryPutOp(ring, run.generation, 2, tag, run.id, More(0, 0, token.id))) {
+    ring.cursor().next_token = token.id + kTokenStride;
+    return token;
   }
   return TokenOf(ringtrace_open_v1(run.generation, tag, run.id));
 }
@@ -43,11 +43,11 @@ RINGTRACE_INTERNAL_INLINE ringtrace_token BeginScope(ringtrace_name name) {
   if (generation == 0) return {};
   const uint32_t tag = Tag(Kind::kOpenScope, name.id);
   Appender ring;
-  const uint32_t id = ring.seen().next_token;
+  const ringtrace_token token = {ring.seen().next_token, generation};
   if (ring.Takes(generation) && HasTokenLeft(ring.seen()) && ring.TakeRoom(1)) {
-    ring.cursor().next_token = id + kTokenStride;
-    ring.PutNow(tag, id);
-    return {id, generation};
+    ring.cursor().next_token = token.id + kTokenStride;
+    ring.PutNow(tag, token.id);
+    return token;
   }
   return TokenOf(ringtrace_open_v1(generation, tag, 0));
 }

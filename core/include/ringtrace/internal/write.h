@@ -65,10 +65,8 @@ struct Site {
 };
 
 // For what is not used while nothing is recorded. Unlike 0, it costs nothing.
-RINGTRACE_INTERNAL_INLINE uint32_t AnyValue() {
-  uint32_t value = 0;
-  __asm__ __volatile__("" : "=r"(value));
-  return value;
+RINGTRACE_INTERNAL_INLINE void SetToAnything(uint32_t& field) {
+  __asm__ __volatile__("" : "=r"(field));
 }
 
 // The end of a scope or an op. `lease` is 0 if its begin was not recorded.
@@ -86,6 +84,7 @@ class ScopeGuard {
   template <typename Site, typename T>
   RINGTRACE_INTERNAL_INLINE ScopeGuard(Site& site, const T& name)
       : lease_(Generation()) {
+    SetToAnything(tag_);
     if (lease_ == 0) return;
     tag_ = Tag(Kind::kScope, site.Id(name));
     Appender ring;
@@ -104,7 +103,7 @@ class ScopeGuard {
  private:
   // The generation until the span has begun, so that both are one 0 when idle.
   uint32_t lease_;
-  uint32_t tag_ = AnyValue();
+  uint32_t tag_ = 0;
 };
 
 // Writes the begin of an op and returns true, unless the library has to.
@@ -127,6 +126,7 @@ class OpGuard {
  public:
   RINGTRACE_INTERNAL_INLINE OpGuard(Run run, Op op)
       : lease_(Raw::Of(run).generation) {
+    SetToAnything(tag_);
     if (lease_ == 0) return;
     tag_ = Tag(Kind::kOp, Raw::Of(op).id);
     const uint32_t id = Raw::Of(run).id;
@@ -142,7 +142,7 @@ class OpGuard {
 
  private:
   uint32_t lease_;
-  uint32_t tag_ = AnyValue();
+  uint32_t tag_ = 0;
 };
 
 RINGTRACE_INTERNAL_INLINE void Step(Run run, Op op) {
