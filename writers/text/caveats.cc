@@ -34,12 +34,15 @@ std::vector<std::string> UsageCaveats(const Trace& trace) {
                   process.why_not_kernel, ".");
     if (!absl::c_linear_search(lines, line)) lines.push_back(std::move(line));
   }
-  if (trace.has_estimated_ops && !lines.empty()) {
+  if (!trace.has_estimated_ops) return lines;
+  if (!lines.empty()) {
     lines.emplace_back(
         "A delegate's ops are placed by estimate. Only the kernel's records "
-        "cover "
-        "them, and a fault close to an edge may go to the neighbour.");
+        "cover them, and a fault close to an edge may go to the neighbour.");
   }
+  lines.emplace_back(
+      "The runtime cuts a delegate's op to whole microseconds. That moves 0.5 "
+      "µs a call, on average, to the time between ops.");
   return lines;
 }
 

@@ -22,7 +22,8 @@ inline bool IsFromTimeline(const ProcessInfo& process) {
 // A sentence on what that lacks, or nothing if no process is from a timeline.
 std::string TimelineCaveat(const Catalog& catalog);
 
-// Which source each process's faults and switches have, no two lines alike.
+// Which source each process's faults and switches have, no two lines alike, and
+// what a delegate's ops lack.
 std::vector<std::string> UsageCaveats(const Trace& trace);
 
 // Those, a sentence on each process's clock, and the TimelineCaveat.

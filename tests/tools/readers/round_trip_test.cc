@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <utility>
 
 #include "core/model/packet_event.h"
 #include "tests/support/net.h"
 #include "tests/tools/readers/live_timeline.h"
+#include "writers/text/caveats.h"
 
 namespace ringtrace::internal {
 namespace {
@@ -140,6 +142,31 @@ TEST(RoundTripTest, ADeviceOpReportedAfterItsRunIsNoPartOfIt) {
            test::kEpochNs + 4000);
   live.rig.Finish();
   ExpectSameAsLive(live, live.Read());
+}
+
+TEST(RoundTripTest, SaysThatADelegatesTimesAreCutAndADevicesAreNot) {
+  for (const std::string track : {kEstimatedTrack, "gpu"}) {
+    LiveTimeline live;
+    test::Net net;
+    {
+      RINGTRACE_RUN(run, net.main);
+      Pass(9000);
+      if (track == "gpu") {
+        DeviceOp(run, net.conv, Name(track), test::kEpochNs,
+                 test::kEpochNs + 4000);
+      } else {
+        PutEstimatedOp(Raw::Of(run), Raw::Of(net.conv), Raw::Of(Name(track)),
+                       test::kEpochNs, test::kEpochNs + 4000);
+      }
+    }
+    live.rig.Finish();
+    const FileReading read = live.Read();
+    for (const Trace* trace : {&std::as_const(live.rig.trace), &read.trace}) {
+      EXPECT_THAT(UsageCaveats(*trace),
+                  Contains(HasSubstr("to whole microseconds"))
+                      .Times(track == "gpu" ? 0 : 1));
+    }
+  }
 }
 
 // A finished run between two times, with ops that often tie and hold runs.

@@ -53,6 +53,7 @@ struct ChromeImport {
   absl::flat_hash_map<TextId, ChromeProcess*> by_pid;
   // What the file says went wrong while it was recorded.
   FaultCounts stated_faults;
+  bool has_estimated_ops = false;
 };
 
 // Comparing with a std::string would be a call for each of millions of events.

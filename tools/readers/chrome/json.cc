@@ -109,9 +109,10 @@ absl::Status ReadJson(ReadContext& context) {
   ChromeImport import = {file, context.notes, {}, {}, {}};
   status = CheckChromeLimits(file);
   if (status.ok()) status = ImportByDialect(import);
+  context.trace.has_estimated_ops |= import.has_estimated_ops;
   file.events = {};
-  malloc_trim(
-      0);  // Their small blocks are of no use to the long lists to come.
+  // Their small blocks are of no use to the long lists to come.
+  malloc_trim(0);
   for (; status.ok() && !import.processes.empty();
        import.processes.pop_front()) {
     status = import.processes.front().Play(context);

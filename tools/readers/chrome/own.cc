@@ -244,7 +244,9 @@ void OwnImport::Add(uint32_t index) {
   if (!detached && OnSideTrack(file_, event)) {
     span.placement = Placement::kDevice;
     span.ending = Ending::kEnded;
-    span.device = process.AddName(DeviceName(event));
+    const absl::string_view device = DeviceName(event);
+    span.device = process.AddName(device);
+    import_.has_estimated_ops |= device == kEstimatedTrack;
     span.late = in_written_order_ && run.event < index;
   }
   if (run.event == kNoSpan || run.event < index ||

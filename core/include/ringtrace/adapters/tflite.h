@@ -335,7 +335,7 @@ class RINGTRACE_INTERNAL_MODAL_LAYOUT TfLiteProfiler final : public Base {
   std::string scope_prefix_;
   std::unique_ptr<internal::TfLiteModel> model_ =
       std::make_unique<internal::TfLiteModel>();
-  Name estimated_{"delegate (placed by estimate)"};
+  Name estimated_{internal::kEstimatedTrack};
   Name measured_{"delegate"};
   Name too_deep_{"event nested too deeply to record"};
   internal::KnownOps<Name, std::string> scopes_;

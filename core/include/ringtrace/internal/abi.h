@@ -78,6 +78,8 @@ inline constexpr uint32_t kNoDevice = 1;
 // run itself. Only their lengths are known, cut to microseconds, and they are
 // laid end to end up to about now.
 inline constexpr uint32_t kPlacedByEstimate = 2;
+// Their track, by which they are known again in a timeline.
+inline constexpr char kEstimatedTrack[] = "delegate (placed by estimate)";
 
 // What can be said of a run while it is open.
 enum class RunFact : uint32_t {
