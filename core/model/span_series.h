@@ -9,6 +9,8 @@
 #include <string>
 #include <utility>
 
+#include "protozero/config.hpp"
+// In protozero 1.7.0 the next header needs that one, and does not include it.
 #include "protozero/buffer_string.hpp"
 #include "protozero/varint.hpp"
 

@@ -24,7 +24,7 @@ struct Object {
   int number = -1;
   uintptr_t begin = 0;
   uintptr_t end = 0;
-  char path[PATH_MAX] = "";
+  char path[PATH_MAX] = {};
 };
 
 // The first for which `wanted(number, begin, end)` holds. Its number is -1 if
