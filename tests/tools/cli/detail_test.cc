@@ -21,8 +21,8 @@ class SomeDetail : public Cli {
     add_ = branch_.AddOp("Add");
   }
 
-  void Infer(Detail detail, uint64_t conv_us, uint64_t add_us,
-             uint64_t rest_us) const {
+  void Infer(Detail detail, int64_t conv_us, int64_t add_us,
+             int64_t rest_us) const {
     RINGTRACE_RUN(run, main_);
     SetDetail(run, detail);
     SetItems(run, 1);
