@@ -40,7 +40,9 @@ function(_ringtrace_add_abseil)
   set(CMAKE_CXX_VISIBILITY_PRESET hidden)
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
   set(CMAKE_UNITY_BUILD OFF)
-  string(APPEND CMAKE_CXX_FLAGS " -w")
+  # With sections, the linker can drop the thread-local variables that we never
+  # reach. They would come out of the small reserve that dlopen has.
+  string(APPEND CMAKE_CXX_FLAGS " -w -ffunction-sections -fdata-sections")
   add_subdirectory("${abseil_source}" "${PROJECT_BINARY_DIR}/abseil" ${exclude})
 endfunction()
 

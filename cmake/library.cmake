@@ -59,5 +59,6 @@ if(BUILD_SHARED_LIBS)
   # executable has its own copy of ringtrace_generation_v1, which the library
   # must write to.
   target_link_options(ringtrace PRIVATE
-    "LINKER:--version-script=${exports}" "LINKER:-z,nodelete")
+    "LINKER:--version-script=${exports}" "LINKER:-z,nodelete"
+    "LINKER:--gc-sections")
 endif()
