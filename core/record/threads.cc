@@ -323,6 +323,8 @@ Producer* Attach(uint32_t generation) {
     // Without memory there is no ring, which the caller counts.
   }
   if (producer == nullptr) {
+    // That a recording has ended says nothing about the next one's rings.
+    if (!IsCurrentGeneration(generation)) return nullptr;
     out_of_rings_at = chances;
     section.cursor() = RoleCursor(Role::kRefused);
     return nullptr;
